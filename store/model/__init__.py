@@ -1,0 +1,1 @@
+"""Records, actors, wire shapes and refusals. Nothing here does I/O."""

@@ -1,0 +1,33 @@
+"""UUIDs and digests, without the imports that would slow every command's start."""
+
+import os
+import re
+
+UUID_PATTERN = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
+
+
+def sha256(data: bytes) -> str:
+    import hashlib  # Loading OpenSSL takes milliseconds that reads never need.
+
+    return hashlib.sha256(data).hexdigest()
+
+
+def random_id() -> str:
+    return _uuid(os.urandom(16).hex(), version="4")
+
+
+def derived_id(*parts: str) -> str:
+    """The same UUID for the same parts, in every store and pool."""
+    return _uuid(sha256("\x1f".join(parts).encode()), version="8")
+
+
+def is_uuid(text: str) -> bool:
+    return len(text) == 36 and re.match(UUID_PATTERN, text) is not None
+
+
+def _uuid(digits: str, version: str) -> str:
+    variant = "89ab"[int(digits[16], 16) % 4]
+    return (
+        f"{digits[:8]}-{digits[8:12]}-{version}{digits[13:16]}"
+        f"-{variant}{digits[17:20]}-{digits[20:32]}"
+    )

@@ -1,0 +1,70 @@
+"""Every way that Muster says no. Each carries a reason code and a sentence that names the fix."""
+
+from collections.abc import Iterable
+from typing import Any
+
+
+class Refusal(Exception):
+    """A rule said no, and nothing changed. A refused write is journalled under its key."""
+
+    default_reason = "invalid_request"
+    http_status = 409
+    exit_code = 1
+
+    def __init__(self, detail: str, reason: str | None = None, **extra: Any) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.reason = reason or self.default_reason
+        self.extra = extra
+        """More fields for the reply, such as `conflicts` and `syncId`."""
+        self.of_write = False
+
+    def __str__(self) -> str:
+        return f"Write refused ({self.reason}): {self.detail}" if self.of_write else self.detail
+
+    def as_json(self) -> dict[str, Any]:
+        return {"outcome": "refused", "reason": self.reason, "message": str(self), **self.extra}
+
+
+class BadInput(Refusal):
+    """The call is malformed, so no rule saw it and nothing is journalled."""
+
+    http_status = 400
+
+
+class Unauthenticated(Refusal):
+    default_reason = "unauthenticated"
+    http_status = 401
+
+
+class Forbidden(Refusal):
+    """The caller's role may not do this at all."""
+
+    default_reason = "forbidden"
+    http_status = 403
+
+
+class Unavailable(Refusal):
+    """The store or service cannot be used just now. Trying again later is safe."""
+
+    default_reason = "unavailable"
+    http_status = 503
+    exit_code = 3
+
+
+class Damaged(Unavailable):
+    default_reason = "store_damaged"
+
+
+def unknown(kind: str, name: str, choices: Iterable[str] = (), hint: str = "") -> Refusal:
+    """A refusal for a name that matches nothing, with the nearest ones that would."""
+    advice = suggestion(name, choices) or hint
+    return Refusal(f"no {kind} `{name}`" + (f"; {advice}" if advice else ""))
+
+
+def suggestion(name: str, choices: Iterable[str]) -> str:
+    import difflib  # Only a refusal pays for the import.
+
+    by_lowercase = {choice.lower(): choice for choice in choices}
+    near = difflib.get_close_matches(name.lower()[:100], by_lowercase, n=3)
+    return f"did you mean {' or '.join(f'`{by_lowercase[n]}`' for n in near)}?" if near else ""

@@ -1,0 +1,34 @@
+"""What every struct that leaves the process has in common."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+
+class Shape(msgspec.Struct, rename="camel", omit_defaults=True):
+    """Snake case in Python, camel case in JSON, where a field at its default is left out."""
+
+
+def always(default: T) -> T:
+    """A default that is written out, for fields that readers expect even when null or empty."""
+    # msgspec omits only plain defaults, never the product of a custom factory.
+    if isinstance(default, list):
+        return msgspec.field(default_factory=lambda: list(default))  # type: ignore[return-value]
+    return msgspec.field(default_factory=lambda: default)
+
+
+def as_json(shape: msgspec.Struct) -> Json:
+    fields: Json = msgspec.to_builtins(shape)
+    return fields
+
+
+def encode(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def canonical(value: object) -> bytes:
+    """Compact, key-sorted JSON: the form that is hashed."""
+    return msgspec.json.encode(value, order="sorted")
