@@ -1,0 +1,1 @@
+"""Rows in a database: tables, queries, migrations and dialects."""

@@ -1,0 +1,55 @@
+"""Numbered migrations. Each is a folder of SQL files under `schema/`, run in name order.
+
+A file named `*.sqlite.sql` or `*.postgres.sql` runs on that dialect alone.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from store.db.database import Database
+from store.model.refusals import Unavailable
+
+FORMAT = 1
+SCHEMA = Path(__file__).with_name("schema")
+
+
+def migrate(
+    db: Database, on_creation: Callable[[], None], *, schema: Path = SCHEMA, latest: int = FORMAT
+) -> None:
+    """Bring the database to the latest format: backed up first, and all steps or none."""
+    with db.reading():
+        if _supported_version(db, latest) == latest:
+            return
+    with db.writing():
+        # Another process may have migrated while this one waited for the lock.
+        current = _supported_version(db, latest)
+        if 0 < current < latest:
+            db.back_up(f"format-{current}")
+        for version in range(current + 1, latest + 1):
+            run_scripts(db, schema / f"{version:03}")
+            db.set_format_version(version)
+        if current == 0:
+            on_creation()
+
+
+def create_record_tables(db: Database) -> None:
+    """Only the records, in today's format: all that a replica needs."""
+    for version in range(1, FORMAT + 1):
+        run_scripts(db, SCHEMA / f"{version:03}", "*-records*.sql")
+
+
+def run_scripts(db: Database, folder: Path, pattern: str = "*.sql") -> None:
+    for script in sorted(folder.glob(pattern)):
+        if script.suffixes[:-1] in ([], [f".{db.dialect}"]):
+            db.execute_script(script.read_text(encoding="utf-8"))
+
+
+def _supported_version(db: Database, latest: int) -> int:
+    version = db.format_version()
+    if version > latest:
+        raise Unavailable(
+            f"{db.name} is in format {version}, written by a newer Muster; this one reads up to "
+            f"format {latest}, so upgrade Muster",
+            "format_too_new",
+        )
+    return version

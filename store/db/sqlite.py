@@ -1,0 +1,218 @@
+"""The embedded database: one file that any number of processes may open."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+
+from store.db.database import Database, Params, Row, Sql, joined
+from store.model.refusals import Damaged, Unavailable
+from store.model.shape import encode
+
+LOCK_WAIT_SECONDS = 60
+CHAINED_TABLES = ("events", "audit", "commits")
+
+
+class Sqlite(Database):
+    dialect = "sqlite"
+
+    def __init__(self, path: Path | None) -> None:
+        """Open or create the file. With no path, the database lives in memory."""
+        self.path = path
+        self.name = str(path or "memory")
+        with self._explaining_faults():
+            if path and not path.exists():
+                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                path.touch(mode=0o600)
+            self._connection = sqlite3.connect(
+                path or ":memory:",
+                timeout=LOCK_WAIT_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                cached_statements=512,
+            )
+            self._use_write_ahead_log()
+            self._connection.executescript(
+                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+                "PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 16000000"
+            )
+            self._connection.create_function("lowercase", 1, _lowercase, deterministic=True)
+
+    def _use_write_ahead_log(self) -> None:
+        # SQLite does not wait for this lock, so processes that create a file together take turns.
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while True:
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.005)
+
+    def execute(self, sql: str, params: Params = ()) -> Iterator[Row]:
+        return self._connection.execute(sql, params)
+
+    def execute_many(self, sql: str, rows: Iterable[Params]) -> None:
+        self._connection.executemany(sql, rows)
+
+    def execute_script(self, script: str) -> None:
+        # `executescript` would commit the open transaction first.
+        statement = ""
+        for line in script.splitlines(keepends=True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                self.execute(statement)
+                statement = ""
+
+    def reading(self) -> AbstractContextManager[None]:
+        return self._transaction("BEGIN")
+
+    def writing(self) -> AbstractContextManager[None]:
+        return self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        try:
+            self._connection.execute(begin)
+            try:
+                yield
+                self._connection.commit()
+            except BaseException:
+                self._connection.rollback()
+                raise
+        except sqlite3.DatabaseError as error:
+            raise self._explain(error) from error
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._connection.in_transaction
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def format_version(self) -> int:
+        return int(self.value("PRAGMA user_version"))
+
+    def set_format_version(self, version: int) -> None:
+        self.execute(f"PRAGMA user_version = {version:d}")
+
+    def back_up(self, label: str) -> str | None:
+        if self.path is None:
+            return None
+        copy = self.path.with_name(f"{self.path.stem}.{label}.db")
+        with self._explaining_faults():
+            copy.touch(mode=0o600)
+            # A second connection, since one that holds the write lock cannot be copied from.
+            with (
+                closing(sqlite3.connect(self.path)) as source,
+                closing(sqlite3.connect(copy)) as to,
+            ):
+                source.backup(to)
+        return str(copy)
+
+    def schema_version(self) -> int:
+        return int(self.value("PRAGMA schema_version"))
+
+    def guard_chains(self) -> None:
+        self.unguard_chains()
+        for table in CHAINED_TABLES:
+            refuse = f"BEGIN SELECT RAISE(ABORT, '{table} is append-only'); END"
+            # REPLACE fires neither of the other two triggers, so inserts are guarded as well.
+            misplaced = f"NEW.seq IS NOT (SELECT coalesce(max(seq), 0) + 1 FROM {table})"
+            columns = ""
+            if table == "events":
+                misplaced += " OR EXISTS (SELECT 1 FROM events WHERE id = NEW.id)"
+                # Only `home` may change: an event follows its issue between projects.
+                columns = "OF rowid, seq, id, issue_id, type, at, from_cycle, to_cycle, data"
+            self.execute_script(f"""
+                CREATE TRIGGER {table}_update BEFORE UPDATE {columns} ON {table} {refuse};
+                CREATE TRIGGER {table}_delete BEFORE DELETE ON {table} {refuse};
+                CREATE TRIGGER {table}_insert BEFORE INSERT ON {table} WHEN {misplaced} {refuse};
+            """)
+
+    def unguard_chains(self) -> None:
+        for table in CHAINED_TABLES:
+            for change in ("update", "delete", "insert"):
+                self.execute(f"DROP TRIGGER IF EXISTS {table}_{change}")
+
+    def index_words(self, table: str, texts: Sequence[tuple[str, str]]) -> None:
+        self.execute_many(
+            f"INSERT INTO {table}_words (rowid, text) "
+            f"VALUES ((SELECT num FROM {table} WHERE id = ?), ?)",
+            texts,
+        )
+
+    def unindex_words(self, table: str, texts: Sequence[tuple[str, str]]) -> None:
+        self.execute_many(
+            f"INSERT INTO {table}_words ({table}_words, rowid, text) "
+            f"VALUES ('delete', (SELECT num FROM {table} WHERE id = ?), ?)",
+            texts,
+        )
+
+    def clear_words(self, table: str) -> None:
+        self.execute(f"INSERT INTO {table}_words ({table}_words) VALUES ('delete-all')")
+
+    def with_words(self, table: str, words: Sequence[str]) -> Sql:
+        return Sql(
+            f"SELECT rowid AS num FROM {table}_words WHERE {table}_words MATCH ?",
+            (" ".join(f'"{word}"*' for word in words),),
+        )
+
+    def containing(self, data: str, fields: Sequence[str], needle: str) -> Sql:
+        values = [f"json_extract({data}, '$.{field}')" for field in fields]
+        if not needle.isascii():
+            # LIKE ignores case in ASCII only.
+            tests = (Sql(f"instr(lowercase({v}), ?)", (needle.lower(),)) for v in values)
+            return joined("OR", tests)
+        in_a_field = joined("OR", (_like(value, needle) for value in values))
+        # Looking in the raw JSON first rules out most rows without parsing them.
+        return joined("AND", [_like(data, encode(needle)[1:-1]), in_a_field])
+
+    def unindexed(self, column: str) -> str:
+        return f"+{column}"
+
+    @contextmanager
+    def _explaining_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise self._explain(error) from error
+        except OSError as error:
+            raise Unavailable(
+                f"cannot use {self.name}: {error.strerror}; check that its folder is yours to "
+                "write, or set MUSTER_HOME to one that is"
+            ) from error
+
+    def _explain(self, error: sqlite3.DatabaseError) -> Unavailable:
+        match _code(error):
+            case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+                advice = "another process has held it too long; try again"
+            case sqlite3.SQLITE_FULL:
+                advice = "nothing was changed; free some disk space and try again"
+            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+                folder = os.path.dirname(self.name)
+                advice = f"nothing was changed; check that {folder} and its files are writable"
+            case sqlite3.SQLITE_IOERR:
+                advice = "check the disk and its free space, then try again"
+            case _:
+                return Damaged(
+                    f"{self.name} is damaged ({error}); `muster doctor` says more, and "
+                    "`muster restore FILE` brings back an export"
+                )
+        return Unavailable(f"cannot use {self.name} ({error}): {advice}")
+
+
+def _code(error: sqlite3.DatabaseError) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _like(value: str, needle: str) -> Sql:
+    escaped = needle.replace("!", "!!").replace("%", "!%").replace("_", "!_")
+    return Sql(f"{value} LIKE ? ESCAPE '!'", (f"%{escaped}%",))
+
+
+def _lowercase(text: str | None) -> str | None:
+    return text and text.lower()
