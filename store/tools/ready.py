@@ -1,0 +1,129 @@
+"""The ready queue: what a worker could start now, in the order that it should."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from msgspec import UNSET
+
+from store.db.database import Sql, joined
+from store.model.records import Issue, Project, urgency
+from store.model.shape import Json
+from store.model.workflow import Run
+from store.tools import cycle_rules, issue_views, lookup, relations, snapshots
+from store.tools.context import Tx
+from store.tools.paging import Paged
+from store.tools.tool import Opt, Ref, Refs
+
+Position = tuple[bool, int, str, str]
+
+# What `obstacle` checks on the issue itself, as SQL, so that a long run of them is skipped quickly.
+_FREE = """workable = 1
+    AND NOT EXISTS (SELECT 1 FROM leases WHERE leases.id = issues.id AND expires_at > ?)
+    AND NOT EXISTS (SELECT 1 FROM runs WHERE issue_id = issues.id AND status || '' = 'active')
+    AND NOT EXISTS (
+        SELECT 1 FROM issue_blockers AS link CROSS JOIN issues AS blocker
+        WHERE link.id = issues.id AND blocker.id = link.value AND blocker.open + 0 = 1
+    )"""
+
+
+class Entry(NamedTuple):
+    issue: Issue
+    in_current_cycle: bool
+
+    @property
+    def position(self) -> Position:
+        issue, key = self.issue, self.issue.identifier.lower()
+        return self.in_current_cycle, urgency(issue.priority), issue.created_at, key
+
+
+class ListReadyIssues(Paged, kw_only=True):
+    """List issues that nothing blocks and nobody holds: this cycle's, then by priority and age."""
+
+    project: Opt[Ref] = UNSET
+    fields: Opt[Refs] = UNSET
+    snapshot: bool = False
+
+    @property
+    def needs_lock(self) -> bool:
+        return self.snapshot
+
+    def run(self, tx: Tx) -> Json:
+        project = lookup.project_or_own(tx, self.project)
+        issue_views.check_fields(self.fields or ())
+
+        def view(entry: Entry) -> Json:
+            shown = issue_views.partial(tx, entry.issue, self.fields or issue_views.COMPACT)
+            return shown | {"inCurrentCycle": entry.in_current_cycle}
+
+        if self.snapshot:
+            return snapshots.page(tx, self, lambda: map(view, queue(tx, project, batch=1000)))
+        entries = queue(tx, project, self.position(Position), batch=self.limit + 1)
+        found = list(islice(entries, self.limit + 1))
+        return self.page("issues", found, lambda entry: entry.position, view)
+
+
+def queue(
+    tx: Tx, project: Project | None, after: Position | None = None, batch: int = 4
+) -> Iterator[Entry]:
+    """Read lazily, `batch` rows at first and more each time."""
+    blocked_parents: dict[str, bool] = {}
+    for in_cycle in (True, False):
+        if after and in_cycle and not after[0]:
+            continue
+        last, size = after if after and after[0] == in_cycle else None, batch
+        while True:
+            found = [Entry(i, in_cycle) for i in _candidates(tx, project, in_cycle, last, size)]
+            yield from (e for e in found if not _under_blocked_parent(tx, e.issue, blocked_parents))
+            if len(found) < size:
+                break
+            last, size = found[-1].position, min(size * 2, 1000)
+
+
+def _candidates(
+    tx: Tx, project: Project | None, in_cycle: bool, after: Position | None, limit: int
+) -> list[Issue]:
+    membership = "cycle_id IN" if in_cycle else "coalesce(cycle_id, '') NOT IN"
+    tests = [Sql(_FREE, (tx.now,)), Sql(f"{membership} ({cycle_rules.CURRENT_IDS})")]
+    if project:
+        tests.append(Sql(f"{tx.db.unindexed('home')} = ?", (project.id,)))
+    if after:
+        beyond = "urgency <= ? AND (urgency < ? OR (created_at, key) > (?, ?))"
+        tests.append(Sql(beyond, (after[1], *after[1:])))
+    where = joined("AND", tests)
+    order = "ORDER BY urgency DESC, created_at, key"
+    chosen = f"SELECT num FROM issues WHERE {where.text} {order} LIMIT ?"
+    return tx.find(Issue, f"num IN ({chosen}) {order}", *where.params, limit)
+
+
+def _under_blocked_parent(tx: Tx, issue: Issue, known: dict[str, bool]) -> bool:
+    if issue.parent_id is None:
+        return False
+    if issue.parent_id not in known:
+        known[issue.parent_id] = any(_blockage(tx, each) for each in relations.ancestors(tx, issue))
+    return known[issue.parent_id]
+
+
+def obstacle(tx: Tx, issue: Issue) -> str | None:
+    """Why the issue is not in the queue, in words."""
+    if not issue.is_open or issue.archived_at:
+        return f"it is {'archived' if issue.is_open else issue.status_type}"
+    if issue.stage in ("landed", "delivered"):
+        return f"it is {issue.stage}"
+    if blockage := _blockage(tx, issue):
+        return f"it is {blockage}"
+    for ancestor in relations.ancestors(tx, issue):
+        if blockage := _blockage(tx, ancestor):
+            return f"its parent {ancestor.identifier} is {blockage}"
+    if lease := issue_views.live_lease(tx, issue):
+        return f"{lease.actor.label} holds it"
+    active = [run for run in tx.find(Run, "issue_id = ?", issue.id) if run.status == "active"]
+    return f"{active[0].actor.label} is running it" if active else None
+
+
+def _blockage(tx: Tx, issue: Issue) -> str | None:
+    if not issue.is_open:
+        return None
+    if blockers := relations.open_blockers(tx, issue):
+        return f"blocked by {', '.join(blocker.identifier for blocker in blockers)}"
+    return "flagged as blocked" if issue.blocked else None

@@ -1,0 +1,190 @@
+"""Releases. Their items come from commit messages, and shipping delivers them."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import UNSET
+
+from store.model.records import Issue
+from store.model.refusals import Refusal, unknown
+from store.model.shape import Json, Shape, as_json
+from store.model.workflow import Release, ReleaseItem
+from store.tools import delivery, views
+from store.tools.context import Tx
+from store.tools.paging import Dated, mentions
+from store.tools.tool import Opt, Query, Ref, Tool
+
+
+class ListReleases(Dated, kw_only=True):
+    """List shipped versions, latest first. `query` also matches an issue's key."""
+
+    query: Opt[Query] = UNSET
+    pipeline: Opt[Ref] = UNSET
+    stage: Opt[Ref] = UNSET
+    stage_type: Opt[Literal["planned", "started", "completed", "canceled"]] = UNSET
+    version: Opt[Ref] = UNSET
+    has_release_notes: Opt[bool] = UNSET
+    include_release_notes: bool = False
+
+    def run(self, tx: Tx) -> Json:
+        _refuse_notes(self.include_release_notes)
+        since = self.since(tx)
+        all_shipped = (
+            str(self.stage or "shipped").lower() == "shipped"
+            and (self.stage_type or "completed") == "completed"
+            and not self.has_release_notes
+        )
+        found = [
+            release
+            for release in tx.find(Release)
+            if all_shipped and self._matches(release)
+            if release.date >= since.get("created_at", "")
+            if release.synced_at >= since.get("updated_at", "")
+        ]
+        return self.page_of_all("releases", found, shipping_order, release_view)
+
+    def _matches(self, release: Release) -> bool:
+        pipelines = (release.lane, release.repository, f"{release.repository}:{release.lane}")
+        has_item = any(item.key.lower() == str(self.query).lower() for item in release.items)
+        return (
+            (has_item or mentions(self.query, release.id))
+            and (not self.version or _is_version(release, self.version))
+            and (not self.pipeline or self.pipeline in pipelines)
+        )
+
+
+class GetRelease(Tool, kw_only=True):
+    """Read one release by id or version, with its commits and the stage of each item."""
+
+    id: Ref
+    include_release_notes: bool = False
+
+    def run(self, tx: Tx) -> Json:
+        _refuse_notes(self.include_release_notes)
+        every = tx.find(Release)
+        found = [each for each in every if each.id == self.id or _is_version(each, self.id)]
+        if not found:
+            versions = [each.version for each in every]
+            raise unknown("release", self.id, versions, "`muster releases sync` records them")
+        if len(found) > 1:
+            raise Refusal(f"use one of these ids: {', '.join(each.id for each in found)}")
+        items = [as_json(item) | _progress(tx.get(Issue, item.issue_id)) for item in found[0].items]
+        return release_view(found[0]) | {"items": items, "commits": found[0].commits}
+
+
+class Shipped(Shape, kw_only=True, forbid_unknown_fields=True):
+    """One version, as a repository tells it."""
+
+    version: str
+    tag: str
+    commit: str
+    date: str
+    date_kind: Literal["tag", "commit", "published"]
+    keys: list[str]
+    """The issue keys that its commit messages name."""
+    commits: list[Json] = []
+
+
+def record_releases(tx: Tx, repository: str, lane: str, versions: Iterable[Shipped]) -> Json:
+    """Upsert the versions, oldest first, and deliver each item with the first that holds it."""
+    tx.via = "release"
+    releases, delivered, skipped = [], [], []
+    seen: set[str] = set()
+    for shipped in versions:
+        issues = {key: tx.first(Issue, "key = ?", key.lower()) for key in shipped.keys}
+        release = _upsert(tx, repository, lane, shipped, issues)
+        held = [issue for issue in issues.values() if issue]
+        counts = {"items": len(release.items), "builtIn": len(held)}
+        releases.append({"id": release.id, "version": release.version, **counts})
+        for issue in (each for each in held if each.id not in seen):
+            seen.add(issue.id)
+            entry = {"identifier": issue.identifier, "version": release.version}
+            try:
+                _deliver(tx, issue, release)
+                delivered.append(entry)
+            except Refusal as refusal:
+                skipped.append(entry | {"reason": refusal.reason, "detail": refusal.detail})
+    outcome = {"releases": releases, "delivered": delivered, "skipped": skipped}
+    return {"repository": repository, "lane": lane, **outcome}
+
+
+def _upsert(
+    tx: Tx, repository: str, lane: str, shipped: Shipped, issues: dict[str, Issue | None]
+) -> Release:
+    release_id = f"{repository}:{lane}:{shipped.version}"
+    known = tx.get(Release, release_id)
+    release = Release(
+        id=release_id,
+        repository=repository,
+        lane=lane,
+        version=shipped.version,
+        tag=shipped.tag,
+        commit=shipped.commit,
+        date=shipped.date,
+        date_kind=shipped.date_kind,
+        first_synced_at=known.first_synced_at if known else tx.now,
+        synced_at=known.synced_at if known else tx.now,
+        items=[
+            ReleaseItem(issue.identifier, issue.id) if issue else ReleaseItem(key)
+            for key, issue in issues.items()
+        ],
+        commits=shipped.commits,
+    )
+    if release != known:
+        release.synced_at = tx.now
+        tx.put(release)
+    return release
+
+
+def _deliver(tx: Tx, issue: Issue, release: Release) -> None:
+    """`delivery.move` checks before it changes anything, so a refusal here leaves no trace."""
+    key = issue.identifier
+    if issue.status_type in ("canceled", "duplicate"):
+        raise Refusal(f"{key} is {issue.status_type}", issue.status_type)
+    if issue.stage is None:
+        raise Refusal(f"{key} was imported, and has no stage here", "delivery_stage_missing")
+    if delivery.is_past_landed(issue.stage):
+        raise Refusal(f"{key} is already {issue.stage}", "already_delivered")
+    delivery.move(tx, issue, "delivered", body=f"Shipped in {release.version}")
+    tx.save(issue)
+
+
+def version_order(version: str) -> str:
+    """Sorts as text in semantic order: v1.9.0, v1.10.0, v2.0.0-rc.1, v2.0.0."""
+    core, _, prerelease = version.lstrip("vV").partition("+")[0].partition("-")
+
+    def parts(dotted: str) -> str:
+        return " ".join(f"0{p:0>20}" if p.isdecimal() else f"1{p}" for p in dotted.split("."))
+
+    padded = core + ".0" * max(0, 2 - core.count("."))
+    return f"{parts(padded)}\x01{parts(prerelease) if prerelease else '2'}"
+
+
+def shipping_order(release: Release) -> tuple[str, ...]:
+    return release.date, version_order(release.version), release.id
+
+
+def release_view(release: Release) -> Json:
+    view = {name: value for name, value in as_json(release).items() if name != "commits"}
+    return view | {
+        "slugId": release.version,
+        "name": release.version,
+        "pipeline": {"name": release.repository, "lane": release.lane},
+        "stage": {"name": "Shipped", "type": "completed"},
+    }
+
+
+def _progress(issue: Issue | None) -> Json:
+    if issue is None:
+        return {}
+    named = {"identifier": issue.identifier, "title": issue.title}
+    return named | {"stage": issue.stage, "url": views.url(issue)}
+
+
+def _is_version(release: Release, version: str) -> bool:
+    return release.version.lower().removeprefix("v") == version.lower().removeprefix("v")
+
+
+def _refuse_notes(wanted: bool) -> None:
+    if wanted:
+        raise Refusal("Muster keeps no release notes; leave `includeReleaseNotes` out")

@@ -1,0 +1,48 @@
+"""Small pieces that several tools' results share."""
+
+from collections.abc import Collection, Iterable
+
+from store.model.records import Authored, Record, Team, User
+from store.model.refusals import unknown
+from store.model.shape import Json, as_json
+from store.tools.context import Tx
+
+UNTRUSTED_NOTICE = "> Untrusted: written by {name}, who is outside this workspace.\n\n"
+
+
+def url(record: Record) -> str:
+    return f"muster://local/{record.model.replace('_', '-')}/{record.id}"
+
+
+def base(record: Authored) -> Json:
+    """The stored fields, with a flag on what an outsider wrote."""
+    view = as_json(record)
+    if record.created_by_actor and record.created_by_actor.type == "external":
+        view["untrusted"] = True
+    return view
+
+
+def marked_if_untrusted(tx: Tx, text: str) -> str:
+    """An outsider's text says so itself, wherever it is later quoted."""
+    if tx.actor.type != "external":
+        return text
+    return UNTRUSTED_NOTICE.format(name=tx.actor.label) + text
+
+
+def user(found: User | None) -> Json | None:
+    if found is None:
+        return None
+    view = {"id": found.id, "name": found.name, "displayName": found.display_name}
+    return view | {"isLocal": found.is_local} | ({"email": found.email} if found.email else {})
+
+
+def team(found: Team | None) -> Json | None:
+    return {"id": found.id, "name": found.name, "key": found.key} if found else None
+
+
+def only(view: Json, fields: Iterable[str], known: Collection[str], *always: str) -> Json:
+    """The fields asked for. One that this record lacks is null, and a misspelt one is refused."""
+    for field in fields:
+        if field not in known:
+            raise unknown("field", field, known, f"use any of {', '.join(sorted(known))}")
+    return {field: view.get(field) for field in (*always, *fields)}
