@@ -1,0 +1,33 @@
+"""Where one user's Muster keeps its files."""
+
+import os
+from pathlib import Path
+
+from store.db.database import Database
+from store.db.sqlite import Sqlite
+from store.journal.tracker import Tracker
+
+
+class Home:
+    def __init__(self, folder: Path, database_url: str | None = None) -> None:
+        self.folder = folder
+        self.database_url = database_url
+        self.store = folder / "store.db"
+        self.client = folder / "client.db"
+        """The pool, the outbox and drafts."""
+        self.evidence = folder / "evidence"
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        folder = os.environ.get("MUSTER_HOME")
+        if not folder:
+            import platformdirs
+
+            folder = platformdirs.user_data_dir("muster", appauthor=False)
+        return cls(Path(folder).expanduser().absolute(), os.environ.get("MUSTER_DATABASE_URL"))
+
+    def open_database(self) -> Database:
+        return Sqlite(self.store)
+
+    def open_tracker(self) -> Tracker:
+        return Tracker(self.open_database())

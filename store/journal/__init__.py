@@ -1,0 +1,1 @@
+"""The commit: receipt, audit entry, sync deltas and hash chains."""

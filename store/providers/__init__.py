@@ -1,0 +1,1 @@
+"""Other trackers and their files."""
