@@ -1,0 +1,1 @@
+"""The owner's terminal UI. It reads the pool and never waits for the network."""
