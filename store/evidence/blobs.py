@@ -1,0 +1,236 @@
+"""Immutable bytes, named by their SHA-256. They are streamed in and out, never held whole."""
+
+import hashlib
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from store.db.database import Database
+from store.evidence.files import (
+    CHUNK_BYTES,
+    Draft,
+    chunks_of,
+    explaining_faults,
+    make_private_folder,
+)
+from store.model.refusals import BadInput, Damaged, Refusal
+from store.model.workflow import EVIDENCE_URL
+
+SHA256_PATTERN = r"^[0-9a-f]{64}$(?!\n)"
+MAX_BYTES = 16 * 1024**3
+
+
+class Blob(NamedTuple):
+    sha256: str
+    size: int
+
+    @property
+    def url(self) -> str:
+        return EVIDENCE_URL + self.sha256
+
+
+def measure(chunks: Iterable[bytes]) -> Blob:
+    digest, size = hashlib.sha256(), 0
+    for chunk in chunks:
+        digest.update(chunk)
+        size += len(chunk)
+    return Blob(digest.hexdigest(), size)
+
+
+class Intake(Draft):
+    """Bytes on their way in, hashed as they come."""
+
+    def __init__(self, folder: Path, expected: Blob | None = None) -> None:
+        with explaining_faults(f"store evidence in {folder}"):
+            make_private_folder(folder)
+            super().__init__(folder)
+        self._expected = expected
+        self._digest = hashlib.sha256()
+        self._size = 0
+
+    def write(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        if self._expected and self._size > self._expected.size:
+            raise _mismatch("size", self._expected.size, "more")
+        if self._size > MAX_BYTES:
+            raise BadInput(f"one piece of evidence holds up to {MAX_BYTES >> 30} GiB; split it")
+        self._digest.update(chunk)
+        with explaining_faults(f"store evidence in {self.path.parent}"):
+            self.file.write(chunk)
+
+    def finish(self) -> Blob:
+        """What came, if it is what was announced."""
+        blob = Blob(self._digest.hexdigest(), self._size)
+        if self._expected and blob.size != self._expected.size:
+            raise _mismatch("size", self._expected.size, blob.size)
+        if self._expected and blob.sha256 != self._expected.sha256:
+            raise _mismatch("sha256", self._expected.sha256, blob.sha256)
+        return blob
+
+
+def _mismatch(what: str, announced: object, found: object) -> Refusal:
+    return Refusal(
+        f"the {what} was given as {announced}, but the bytes have {found}; nothing was stored",
+        f"{what}_mismatch",
+    )
+
+
+def verified(chunks: Iterable[bytes], sha256: str) -> Iterator[bytes]:
+    """The same chunks, but the last is held back unless all of them match the hash."""
+    digest, held = hashlib.sha256(), b""
+    for chunk in chunks:
+        if held:
+            yield held
+        digest.update(held := chunk)
+    if digest.hexdigest() != sha256:
+        raise Damaged(
+            f"the bytes of evidence {sha256} no longer match their hash; push the file again, "
+            "or restore an export",
+            "evidence_damaged",
+        )
+    yield held
+
+
+class Blobs(ABC):
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def put(self, chunks: Iterable[bytes], expected: Blob | None = None) -> Blob:
+        """Store the bytes durably. Storing them again mends a damaged copy."""
+        with Intake(self.folder, expected) as intake:
+            for chunk in chunks:
+                intake.write(chunk)
+            return self.keep(intake)
+
+    def read(self, sha256: str) -> Iterator[bytes]:
+        """All of a blob, checked against its hash."""
+        return verified(self.read_from(sha256, 0), sha256)
+
+    def read_range(self, sha256: str, start: int, length: int) -> Iterator[bytes]:
+        for chunk in self.read_from(sha256, start):
+            yield chunk[:length]
+            length -= len(chunk)
+            if length <= 0:
+                return
+
+    @abstractmethod
+    def keep(self, intake: Intake) -> Blob:
+        """Store what has been written to the intake."""
+
+    @abstractmethod
+    def size(self, sha256: str) -> int | None:
+        """None if there is no such blob."""
+
+    @abstractmethod
+    def read_from(self, sha256: str, start: int) -> Iterator[bytes]: ...
+
+    @abstractmethod
+    def every(self) -> Iterator[Blob]: ...
+
+
+class FolderBlobs(Blobs):
+    """One file a blob, at `ab/abcdef…`."""
+
+    def keep(self, intake: Intake) -> Blob:
+        blob = intake.finish()
+        path = self._path(blob.sha256)
+        with explaining_faults(f"store evidence in {self.folder}"):
+            make_private_folder(path.parent)
+            intake.publish(path)
+        return blob
+
+    def size(self, sha256: str) -> int | None:
+        path = self._path(sha256)
+        with explaining_faults(f"read {path}"):
+            return path.stat().st_size if path.is_file() else None
+
+    def read_from(self, sha256: str, start: int) -> Iterator[bytes]:
+        if self.size(sha256) is None:
+            raise missing(sha256)
+        path = self._path(sha256)
+        with explaining_faults(f"read {path}"), path.open("rb") as file:
+            file.seek(start)
+            yield from chunks_of(file)
+
+    def every(self) -> Iterator[Blob]:
+        for path in self.folder.glob("??/*"):
+            if re.match(SHA256_PATTERN, path.name):
+                yield Blob(path.name, path.stat().st_size)
+
+    def _path(self, sha256: str) -> Path:
+        if not re.match(SHA256_PATTERN, sha256):
+            raise BadInput(f"{sha256[:80]!r} is not a SHA-256; give 64 lowercase hex digits")
+        return self.folder / sha256[:2] / sha256
+
+
+class TableBlobs(Blobs):
+    """Chunks in a table, so that every service on one database has every blob."""
+
+    CHUNKS_PER_COMMIT = 16
+    """Other writers get the lock between commits, however large the blob."""
+
+    def __init__(self, folder: Path, db: Database) -> None:
+        super().__init__(folder)
+        self.db = db
+
+    def keep(self, intake: Intake) -> Blob:
+        blob = intake.finish()
+        intake.file.seek(0)
+        rows = ((blob.sha256, *placed) for placed in enumerate(chunks_of(intake.file)))
+        while batch := list(islice(rows, self.CHUNKS_PER_COMMIT)):
+            with self.db.writing():
+                self.db.execute_many(
+                    "INSERT INTO blob_chunks (sha256, place, data) VALUES (?, ?, ?) "
+                    "ON CONFLICT (sha256, place) DO UPDATE SET data = excluded.data",
+                    batch,
+                )
+        with self.db.writing():
+            self.db.execute(
+                "INSERT INTO blobs (sha256, size) VALUES (?, ?) ON CONFLICT (sha256) DO NOTHING",
+                blob,
+            )
+        return blob
+
+    def size(self, sha256: str) -> int | None:
+        with self._reading():
+            size: int | None = self.db.value("SELECT size FROM blobs WHERE sha256 = ?", (sha256,))
+        return size
+
+    def read_from(self, sha256: str, start: int) -> Iterator[bytes]:
+        size = self.size(sha256)
+        if size is None:
+            raise missing(sha256)
+        query = "SELECT data FROM blob_chunks WHERE sha256 = ? AND place = ?"
+        while start < size:
+            place, skip = divmod(start, CHUNK_BYTES)
+            with self._reading():
+                chunk = self.db.value(query, (sha256, place))
+            if chunk is None:
+                raise missing(sha256)
+            yield bytes(chunk)[skip:]
+            start += CHUNK_BYTES - skip
+
+    def every(self) -> Iterator[Blob]:
+        with self._reading():
+            rows = list(self.db.execute("SELECT sha256, size FROM blobs"))
+        return (Blob(*row) for row in rows)
+
+    def _reading(self) -> AbstractContextManager[None]:
+        return nullcontext() if self.db.in_transaction else self.db.reading()
+
+
+def missing(sha256: str) -> Damaged:
+    return Damaged(
+        f"the bytes of evidence {sha256} are missing; push the file again, or restore an export",
+        "evidence_damaged",
+    )
+
+
+def blobs_of(db: Database, home_folder: Path) -> Blobs:
+    """A database server's blobs are in the database. An embedded store's are beside it."""
+    folder = home_folder / "evidence"
+    return FolderBlobs(folder) if db.dialect == "sqlite" else TableBlobs(folder, db)
