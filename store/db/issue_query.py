@@ -65,11 +65,7 @@ class IssueQuery(msgspec.Struct, kw_only=True):
         # A handful of matches is the best way in, so the other indexes must not compete with it.
         led_by_few = any(is_few for is_few, _ in narrow)
         for column, values in self.columns.items():
-            name = db.unindexed(column) if led_by_few else column
-            allowed = (
-                [one_of(name, given)] if (given := [v for v in values if v is not None]) else []
-            )
-            tests.append(joined("OR", allowed + [Sql(f"{name} IS NULL")] * (None in values)))
+            tests.append(among(db.unindexed(column) if led_by_few else column, values))
         if self.is_open is not None:
             tests.append(
                 Sql(f"{db.unindexed('open') if led_by_few else 'open'} = {self.is_open:d}")
@@ -77,6 +73,12 @@ class IssueQuery(msgspec.Struct, kw_only=True):
         if not self.include_archived:
             tests.append(Sql("archived = 0"))
         return joined("AND", [test for _, test in narrow] + tests)
+
+
+def among(column: str, values: list[Any]) -> Sql:
+    """Like `one_of`, but None allows an empty column."""
+    allowed = [one_of(column, given)] if (given := [v for v in values if v is not None]) else []
+    return joined("OR", allowed + [Sql(f"{column} IS NULL")] * (None in values))
 
 
 def words_of(text: str) -> list[str]:
@@ -99,7 +101,7 @@ def _searched(db: Database, text: str) -> tuple[list[tuple[bool, Sql]], list[Sql
     """A test by the word index, and exact tests for terms such as `C++` that it cannot see."""
     terms = [term.strip('"') or term for term in text.split()]
     spaced = [term for term in terms if term.isascii() or not re.search(_UNSPACED, term)]
-    exact = [_mentioned(db, term) for term in terms if not (term in spaced and term.isalnum())]
+    exact = [mentioned(db, term) for term in terms if not (term in spaced and term.isalnum())]
     words = words_of(" ".join(spaced))
     if not words:
         return [], exact
@@ -116,7 +118,7 @@ def _searched(db: Database, text: str) -> tuple[list[tuple[bool, Sql]], list[Sql
     return [(False, joined("OR", [in_own, _in_a_comment(in_said)]))], exact
 
 
-def _mentioned(db: Database, term: str) -> Sql:
+def mentioned(db: Database, term: str) -> Sql:
     in_body = db.containing("comments.data", ["body"], term)
     return joined("OR", [db.containing("data", ISSUE_TEXT, term), _in_a_comment(in_body)])
 

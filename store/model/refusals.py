@@ -62,9 +62,9 @@ def unknown(kind: str, name: str, choices: Iterable[str] = (), hint: str = "") -
     return Refusal(f"no {kind} `{name}`" + (f"; {advice}" if advice else ""))
 
 
-def suggestion(name: str, choices: Iterable[str]) -> str:
+def suggestion(name: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     import difflib  # Only a refusal pays for the import.
 
     by_lowercase = {choice.lower(): choice for choice in choices}
-    near = difflib.get_close_matches(name.lower()[:100], by_lowercase, n=3)
+    near = difflib.get_close_matches(name.lower()[:100], by_lowercase, n=3, cutoff=cutoff)
     return f"did you mean {' or '.join(f'`{by_lowercase[n]}`' for n in near)}?" if near else ""

@@ -47,6 +47,7 @@ class _IssueListing(Dated, kw_only=True):
     priority: Opt[Priority] = UNSET
     parent_id: Opt[Ref] = UNSET
     cycle: Opt[Ref | int] = UNSET
+    filter: Opt[Query] = UNSET
     fields: Opt[Refs] = UNSET
 
     def filters(self, tx: Tx) -> IssueQuery:
@@ -60,6 +61,10 @@ class _IssueListing(Dated, kw_only=True):
             query.is_open = True
         elif self.state:
             query.columns["status_id"] = _statuses_named(tx, self.state)
+        if self.filter:
+            from store.tools import filters  # Most calls have none, and need not load it.
+
+            filters.narrow(tx, query, self.filter)
         return query
 
     def _equalities(self, tx: Tx) -> Iterator[tuple[str, Any]]:
@@ -91,7 +96,10 @@ class _IssueListing(Dated, kw_only=True):
 
 
 class ListIssues(_IssueListing, kw_only=True):
-    """List issues, most urgent first. `state` also takes `open`; `fields` picks what is shown."""
+    """List issues, most urgent first. `state` also takes `open`; `fields` picks what is shown.
+
+    `filter` reads like `is:open p:urgent,high -label:api @me project:atlas timeout`.
+    """
 
     query: Opt[Query] = UNSET
     snapshot: bool = False
@@ -119,7 +127,7 @@ class SearchIssues(_IssueListing, kw_only=True):
 
     def run(self, tx: Tx) -> Json:
         query = self.filters(tx)
-        query.search = filled("query", self.query)
+        query.search += " " + filled("query", self.query)
         return self.listing(tx, query)
 
     def view(self, tx: Tx, issue: Issue) -> Json:
