@@ -1,7 +1,6 @@
 """What every command shares: whose home, who is calling, and how results are printed."""
 
 import os
-import re
 import sys
 from collections.abc import Callable
 from functools import cached_property, wraps
@@ -10,6 +9,7 @@ from typing import Any
 
 import click
 
+from app.cli.printing import plain
 from store.home import Home
 from store.journal.tracker import Tracker
 from store.model.actors import OWNER, Caller, unnamed_worker
@@ -86,11 +86,6 @@ def with_session(function: Callable[..., None]) -> Callable[..., None]:
         function(session, **arguments)
 
     return command
-
-
-def plain(text: str) -> str:
-    """Users' text without the control codes that a terminal would obey."""
-    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text.replace("\r\n", "\n"))
 
 
 def agent_variable() -> str | None:
