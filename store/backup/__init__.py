@@ -1,0 +1,1 @@
+"""Taking a whole store out, putting one back, and examining it."""
