@@ -1,0 +1,165 @@
+"""`.muster/tracking.json`: a repository's own word on where its issues live."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from store.model.refusals import Refusal
+from store.model.shape import Json, Shape, always, as_json
+
+FILE = ".muster/tracking.json"
+MAX_BYTES = 1024 * 1024
+
+Backend = Literal["default", "markdown", "github", "linear", "builtin"]
+BACKENDS: tuple[Backend, ...] = ("default", "markdown", "github", "linear", "builtin")
+
+
+class GitHubScope(Shape):
+    repo: str
+
+
+class LinearScope(Shape):
+    team: str
+    project: str | None = None
+    label: str | None = None
+
+
+class ReleaseSource(Shape):
+    source: str | None = None
+    lane: str | None = None
+
+
+class Convention(Shape, kw_only=True):
+    schema_version: Literal[1] = always(1)
+    backend: Backend
+    directory: str | None = None
+    github: GitHubScope | None = None
+    linear: LinearScope | None = None
+    releases: ReleaseSource | None = None
+    decisions: str | None = None
+    decided_by: Literal["owner", "discovery"] = always("owner")
+    decided_at: str | None = None
+    note: str | None = None
+
+
+class Found(NamedTuple):
+    root: Path
+    """The folder that holds `.muster`."""
+    convention: Convention
+
+
+def find(start: Path) -> Found | None:
+    """The nearest convention at or above a folder, within its repository.
+
+    In a linked worktree the main checkout's file wins: a branch that still carries an old
+    convention must not send writes to a tracker that the project has left.
+    """
+    for root in places(start):
+        if convention := read(root):
+            return Found(root, convention)
+    return None
+
+
+def places(start: Path) -> Iterator[Path]:
+    """The folders that may speak for `start`, nearest first."""
+    start = start.resolve()
+    top = _worktree(start)
+    main = _main_checkout(top) if top else None
+    for folder in (start, *start.parents):
+        if top and main and main != top:
+            yield main / folder.relative_to(top)
+        yield folder
+        if folder == top:
+            return
+
+
+def repository(start: Path) -> Path:
+    """The main checkout of the repository that holds a folder, or else the folder."""
+    start = start.resolve()
+    top = _worktree(start)
+    return _main_checkout(top) if top else start
+
+
+def read(root: Path) -> Convention | None:
+    data = read_bytes(root)
+    return None if data is None else parse(data, root / FILE)
+
+
+def read_bytes(root: Path) -> bytes | None:
+    try:
+        with (root / FILE).open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise _unreadable(root / FILE, str(error.strerror)) from None
+
+
+def parse(data: bytes, path: Path) -> Convention:
+    fields = _fields(data, path)
+    backend = fields["backend"] = str(fields.get("backend")).strip().lower()
+    if backend not in BACKENDS:
+        raise _unreadable(path, f"`backend` must be one of {', '.join(BACKENDS)}")
+    try:
+        return msgspec.convert(fields, Convention)
+    except msgspec.ValidationError as error:
+        raise _unreadable(path, str(error)) from None
+
+
+def render(convention: Convention, over: bytes | None = None) -> bytes:
+    """The file's bytes. Keys of the earlier file that Muster does not know are kept."""
+    earlier = _fields(over, Path(FILE)) if over else {}
+    known = Convention.__struct_encode_fields__
+    fields = as_json(convention) | {k: value for k, value in earlier.items() if k not in known}
+    return msgspec.json.format(msgspec.json.encode(fields), indent=2) + b"\n"
+
+
+def write(root: Path, convention: Convention) -> None:
+    write_bytes(root, render(convention, read_bytes(root)))
+
+
+def write_bytes(root: Path, data: bytes) -> None:
+    """Replace the file whole, so that neither a crash nor a reader sees half of it."""
+    path = root / FILE
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise Refusal(f"cannot write {path}: {error.strerror}; check its folder") from None
+
+
+def _fields(data: bytes, path: Path) -> Json:
+    if len(data) > MAX_BYTES:
+        raise _unreadable(path, f"it is over {MAX_BYTES >> 20} MiB")
+    try:
+        return msgspec.json.decode(data.decode("utf-8-sig"), type=Json)
+    except UnicodeDecodeError:
+        raise _unreadable(path, "it is not saved as UTF-8") from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise _unreadable(path, str(error)) from None
+
+
+def _unreadable(path: Path, why: str) -> Refusal:
+    return Refusal(f"cannot read {path}: {why}; correct the file", "convention_unreadable")
+
+
+def _worktree(start: Path) -> Path | None:
+    return next((each for each in (start, *start.parents) if (each / ".git").exists()), None)
+
+
+def _main_checkout(top: Path) -> Path:
+    """Follows the pointers that git leaves in a linked worktree. A submodule has only the first."""
+    try:
+        private = top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
+        common = (private / os.fsdecode((private / "commondir").read_bytes()).strip()).resolve()
+    except OSError:
+        return top
+    return common.parent if common.name == ".git" else top

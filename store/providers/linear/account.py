@@ -1,0 +1,82 @@
+"""The connected account, and its secrets. Those live in the environment or the system keyring."""
+
+import os
+
+from store.db import settings
+from store.db.database import Database
+from store.model.ids import sha256
+from store.model.refusals import Refusal
+from store.model.shape import Shape
+from store.providers.linear.errors import NotConnected
+
+SETTING = "linear_account"
+KEY_VARIABLE = "LINEAR_API_KEY"
+KEYRING_SERVICE = "muster-linear"
+
+
+class Account(Shape, kw_only=True):
+    user_id: str
+    name: str
+    display_name: str
+    email: str
+    url: str
+    """Its profile, which is how Linear writes a mention of it."""
+    is_app: bool
+    workspace_id: str
+    workspace: str
+    key: str
+    """The fingerprint of the key that it was looked up with."""
+    in_keyring: bool = False
+
+
+def connected(db: Database) -> Account | None:
+    """The account that the owner connected. A key in the environment alone connects nothing."""
+    return settings.read(db, SETTING, Account | None, None)  # type: ignore[arg-type]
+
+
+def key_for(account: Account | None) -> str:
+    key = os.environ.get(KEY_VARIABLE, "").strip()
+    if not key and account and account.in_keyring:
+        key = _from_keyring(account)
+    if not key:
+        raise NotConnected(f"no Linear key; run `muster linear connect`, or set {KEY_VARIABLE}")
+    return key
+
+
+def fingerprint(key: str) -> str:
+    return sha256(key.encode(errors="replace"))[:16]
+
+
+def remember(db: Database, account: Account, key: str) -> None:
+    if account.in_keyring:
+        import keyring.errors  # It is slow to load, and a key in the environment never needs it.
+
+        try:
+            keyring.set_password(KEYRING_SERVICE, account.user_id, key)
+        except keyring.errors.KeyringError:
+            raise Refusal(
+                f"this machine has no keyring to keep the key in; set {KEY_VARIABLE} and run "
+                "`muster linear connect` again"
+            ) from None
+    with db.writing():
+        settings.write(db, SETTING, account)
+
+
+def forget(db: Database) -> Account | None:
+    with db.writing():
+        account = connected(db)
+        settings.write(db, SETTING, None)
+    if account and account.in_keyring and _from_keyring(account):
+        import keyring
+
+        keyring.delete_password(KEYRING_SERVICE, account.user_id)
+    return account
+
+
+def _from_keyring(account: Account) -> str:
+    import keyring.errors
+
+    try:
+        return keyring.get_password(KEYRING_SERVICE, account.user_id) or ""
+    except keyring.errors.KeyringError:
+        return ""
