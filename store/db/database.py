@@ -82,6 +82,10 @@ class Database(ABC):
     def in_transaction(self) -> bool: ...
 
     @abstractmethod
+    def await_commit(self, seconds: float) -> bool:
+        """Wait until another connection may have committed since this last returned true."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     # Formats and guards

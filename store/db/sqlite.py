@@ -12,6 +12,7 @@ from store.model.refusals import Damaged, Unavailable
 from store.model.shape import encode
 
 LOCK_WAIT_SECONDS = 60
+POLL_SECONDS = 0.01
 CHAINED_TABLES = ("events", "audit", "commits")
 
 
@@ -22,6 +23,7 @@ class Sqlite(Database):
         """Open or create the file. With no path, the database lives in memory."""
         self.path = path
         self.name = str(path or "memory")
+        self._data_version: int | None = None
         with self._explaining_faults():
             if path and not path.exists():
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -89,6 +91,16 @@ class Sqlite(Database):
     @property
     def in_transaction(self) -> bool:
         return self._connection.in_transaction
+
+    def await_commit(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        with self._explaining_faults():
+            while (version := self.value("PRAGMA data_version")) == self._data_version:
+                if time.monotonic() >= deadline:
+                    return False
+                time.sleep(POLL_SECONDS)
+        self._data_version = version
+        return True
 
     def close(self) -> None:
         self._connection.close()

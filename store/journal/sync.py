@@ -1,6 +1,6 @@
 """The store's side of the sync protocol. Nothing here waits or knows a socket."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import msgspec
@@ -28,9 +28,11 @@ PAGE_BYTES = 4 * 1024 * 1024
 _decode_deltas = msgspec.json.Decoder(list[Delta]).decode
 
 
-def bootstrap(tracker: Tracker, caller: Caller, command: wire.Bootstrap) -> Iterator[bytes]:
+def bootstrap(
+    tracker: Tracker, caller: Caller, command: wire.Bootstrap
+) -> Generator[bytes, None, None]:
     """NDJSON in chunks of whole lines, all from one state. It holds the tracker until it ends."""
-    _admit(caller)
+    admit(caller)
     with tracker.reading(caller) as tx:
         wanted = _expand(tx, command)
         count, size, lines = 0, 0, []
@@ -53,7 +55,7 @@ def bootstrap(tracker: Tracker, caller: Caller, command: wire.Bootstrap) -> Iter
 
 
 def batch(tracker: Tracker, caller: Caller, command: wire.Batch) -> wire.Models:
-    _admit(caller)
+    admit(caller)
     wanted = set(_checked(command.projects))
     models = []
     with tracker.reading(caller) as tx:
@@ -76,7 +78,7 @@ def batch(tracker: Tracker, caller: Caller, command: wire.Batch) -> wire.Models:
 
 def subscribe(tracker: Tracker, caller: Caller, command: wire.Subscribe) -> wire.Page:
     """The commits after the cursor. One with nothing for these groups still comes, emptied."""
-    _admit(caller)
+    admit(caller)
     wanted = {*_checked(command.projects), WORKSPACE}
     with tracker.reading(caller) as tx:
         head, cursor = tx.head, command.last_sync_id
@@ -113,7 +115,7 @@ def transact(tracker: Tracker, caller: Caller, command: wire.Transaction) -> wir
     return wire.Applied(*tracker.attempt(caller, catalog.parse("sync_transaction", arguments)))
 
 
-def _admit(caller: Caller) -> None:
+def admit(caller: Caller) -> None:
     if caller.role not in READERS:
         raise Forbidden(f"the role {caller.role} cannot sync")
 

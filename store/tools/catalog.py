@@ -91,6 +91,10 @@ def admit(caller: Caller, tool: Tool) -> None:
         raise Forbidden(f"{tool.tool_name()} is for the role {allowed}, not {caller.role}")
 
 
+def holds_nul(json: bytes) -> bool:
+    return b"\\u0000" in json and b"\\u0000" in json.replace(b"\\\\", b"")
+
+
 @cache
 def _decoder(kind: type[Tool]) -> "msgspec.json.Decoder[Tool]":
     return msgspec.json.Decoder(kind)
@@ -108,7 +112,7 @@ def _as_storable_json(arguments: object) -> bytes:
         raise BadInput(
             f"the arguments are over {limits.REQUEST_BYTES >> 20} MiB; send less at once"
         )
-    if b"\\u0000" in data and b"\\u0000" in data.replace(b"\\\\", b""):
+    if holds_nul(data):
         raise BadInput("the arguments hold a NUL character; remove it")
     return data
 

@@ -1,0 +1,89 @@
+"""Puts a service on a socket."""
+
+import socket
+import ssl
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+import uvicorn
+
+from store.model.refusals import BadInput, Unavailable
+from store.service.app import create_app
+from store.service.service import Service
+from store.service.sync_routes import SUBSCRIBE_BYTES
+
+STALL_SECONDS = 120
+"""A client that takes no data for this long is cut off, where the system can do that."""
+GRACE_SECONDS = 3
+
+
+def listen(host: str = "127.0.0.1", port: int = 0) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:
+        raise Unavailable(
+            f"cannot listen on {host} port {port} ({error}); choose another `--host` or `--port`"
+        ) from error
+    # Accepted sockets inherit these. Without the first, each reply would wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, STALL_SECONDS * 1000)
+    return listener
+
+
+def tls_context(certificate: Path, key: Path | None) -> ssl.SSLContext:
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(certificate, key)
+    except OSError as error:
+        raise BadInput(
+            f"cannot use the certificate {certificate} ({error.strerror}); "
+            "give a certificate chain and its own private key, both in PEM format"
+        ) from error
+    return context
+
+
+class Server(uvicorn.Server):
+    def __init__(
+        self,
+        service: Service,
+        listener: socket.socket,
+        *,
+        host_names: Collection[str] = (),
+        tls: ssl.SSLContext | None = None,
+    ) -> None:
+        config = uvicorn.Config(
+            create_app(service, host_names),
+            lifespan="on",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws_max_size=SUBSCRIBE_BYTES,
+            ws_per_message_deflate=False,
+            # Longer than clients keep a connection, so that none is closed under a new request.
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=GRACE_SECONDS,
+            ssl_context_factory=(lambda *_: tls) if tls else None,
+        )
+        super().__init__(config)
+        self.service = service
+        self._listener = listener
+        host, port = listener.getsockname()[:2]
+        self.url = f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
+
+    def serve_until_stopped(self, on_ready: Callable[[], object]) -> None:
+        self._on_ready = on_ready
+        self.run([self._listener])
+
+    def stop(self) -> None:
+        """Any thread may ask."""
+        self.should_exit = True
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._on_ready()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.service.watcher.stop()  # Or tails would hold the shutdown up.
+        await super().shutdown(sockets)

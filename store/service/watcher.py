@@ -1,0 +1,82 @@
+"""One thread notices every process's commits, on behalf of all who wait for them."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+from store.db import ledger
+from store.db.database import Database
+from store.model.refusals import Unavailable
+from store.service import tokens
+
+PACE_SECONDS = 0.005
+"""The least time between two rounds, so that a burst of commits reaches subscribers as pages."""
+RECONNECT_SECONDS = 0.25
+LISTEN_SECONDS = 0.25
+"""How long stopping can take."""
+
+
+class Watcher:
+    """To miss nothing, note the `round`, then read the store, then wait for a later round."""
+
+    def __init__(self, open_database: Callable[[], Database]) -> None:
+        self.round = 0
+        self._open_database = open_database
+        self._waiters: set[asyncio.Future[None]] = set()
+        self._stopping = threading.Event()
+
+    def start(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._thread = threading.Thread(target=self._watch, name="watcher", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Release everyone who is waiting, now and from now on."""
+        self._stopping.set()
+        self._next_round()
+
+    def join(self) -> None:
+        self._thread.join()
+
+    @property
+    def stopped(self) -> bool:
+        return self._stopping.is_set()
+
+    async def wait(self, after: int, seconds: float) -> None:
+        """Return once the store has changed since that round, or the time is up."""
+        if self.round != after or self.stopped:
+            return
+        waiter = self._loop.create_future()
+        self._waiters.add(waiter)
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await waiter
+        finally:
+            self._waiters.discard(waiter)
+
+    def _next_round(self) -> None:
+        self.round += 1
+        for waiter in self._waiters:
+            if not waiter.done():
+                waiter.set_result(None)
+
+    def _watch(self) -> None:
+        while not self.stopped:
+            with suppress(Unavailable), closing(self._open_database()) as db:
+                self._follow(db)
+            self._stopping.wait(RECONNECT_SECONDS)
+
+    def _follow(self, db: Database) -> None:
+        # Nothing has been seen yet, so whatever happened while disconnected makes a round.
+        seen = None
+        while not self.stopped:
+            if not db.await_commit(LISTEN_SECONDS):
+                continue
+            with db.reading():
+                state = ledger.read_head(db), tokens.policy(db)
+            if state != seen:
+                seen = state
+                self._loop.call_soon_threadsafe(self._next_round)
+            self._stopping.wait(PACE_SECONDS)

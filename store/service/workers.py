@@ -1,0 +1,48 @@
+"""Threads for everything that blocks, each with a desk to itself while it works."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from store.service.desk import Desk
+
+T = TypeVar("T")
+
+READING_THREADS = 16
+OTHER_THREADS = 32
+
+
+class Workers:
+    """Reads have threads of their own, so writers that wait for the lock never hold them up."""
+
+    def __init__(self, open_desk: Callable[[], Desk]) -> None:
+        self._open_desk = open_desk
+        # A stack: the desk used last has the warmest caches. The first proves that the store opens.
+        self._idle = [open_desk()]
+        self._reading = ThreadPoolExecutor(READING_THREADS, "reading")
+        self._other = ThreadPoolExecutor(OTHER_THREADS, "working")
+
+    def read(self, job: Callable[[Desk], T]) -> asyncio.Future[T]:
+        """Run a job that only reads, and is soon over."""
+        return asyncio.get_running_loop().run_in_executor(self._reading, self._at_a_desk, job)
+
+    def run(self, job: Callable[[Desk], T]) -> asyncio.Future[T]:
+        """Run a job that may write, use the network or take long."""
+        return asyncio.get_running_loop().run_in_executor(self._other, self._at_a_desk, job)
+
+    def close(self) -> None:
+        for threads in (self._reading, self._other):
+            threads.shutdown(cancel_futures=True)
+        while self._idle:
+            self._idle.pop().tracker.close()
+
+    def _at_a_desk(self, job: Callable[[Desk], T]) -> T:
+        try:
+            desk = self._idle.pop()
+        except IndexError:
+            desk = self._open_desk()
+        try:
+            return job(desk)
+        finally:
+            self._idle.append(desk)
