@@ -21,6 +21,10 @@ LOG = "service.log"
 
 
 class Sidecar:
+    _child: "subprocess.Popen[bytes]"
+    _report: Json | None
+    """What the child said as it started, once that has been read."""
+
     def __init__(self, home: Home) -> None:
         self.home = home
         self._lock = threading.Lock()
@@ -59,7 +63,7 @@ class Sidecar:
 
     def _start(self) -> None:
         place = {"MUSTER_HOME": self.home.folder, "MUSTER_DATABASE_URL": self.home.database_url}
-        self._report: Json | None = None
+        self._report = None
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,

@@ -133,7 +133,7 @@ async def _first_message(socket: WebSocket) -> bytes:
         raise BadInput(f"send a subscribe command within {SUBSCRIBE_SECONDS} seconds") from None
     if message["type"] == "websocket.disconnect":
         raise WebSocketDisconnect
-    return message.get("bytes") or message.get("text", "").encode()
+    return bytes(message.get("bytes") or message.get("text", "").encode())
 
 
 async def _send_lines(socket: WebSocket, visitor: Visitor, command: wire.Subscribe) -> None:
