@@ -16,9 +16,11 @@ from store.model.records import Issue
 from store.model.shape import Shape, as_json
 from store.model.workflow import Evidence, EvidenceType, Reference
 from store.tools.context import Tx
+from store.tools.mentions import MENTION_CHARS, Keys
 
 PUSH = "evidence_push"
 """What the journal calls every write of evidence."""
+MOST_MENTIONS = 250
 
 FileName = Annotated[str, Meta(min_length=1, max_length=1024)]
 ContentType = Annotated[str, Meta(max_length=127, pattern=r"(?a)^[\w.+-]+/[\w.+-]+(;[ -~]*)?$")]
@@ -26,6 +28,7 @@ IssueKey = Annotated[str, Meta(min_length=1, max_length=64)]
 CommitId = Annotated[str, Meta(pattern="^([0-9a-fA-F]{40}|[0-9a-fA-F]{64})$")]
 Caption = Annotated[str, Meta(max_length=4000)]
 Label = Annotated[str, Meta(min_length=1, max_length=512)]
+Mention = Annotated[str, Meta(max_length=MENTION_CHARS)]
 Verdict = Literal["passed", "failed", "partial"]
 
 # What agents bring most, and Python's own table lacks on some systems.
@@ -55,6 +58,10 @@ class About(Shape, kw_only=True, forbid_unknown_fields=True):
     repo: Label | None = None
     model: Label | None = None
     outcome: Verdict | None = None
+    mentions: Annotated[list[Mention], Meta(max_length=MOST_MENTIONS)] = []  # noqa: RUF012
+    """Without `issue_key`, the first of these words that holds a key gives it."""
+    team: IssueKey | None = None
+    """The connected tracker's team, whose keys count though this store lacks them."""
 
 
 def store_evidence(
@@ -80,7 +87,9 @@ def push_request(blob: Blob, about: About, key: str | None) -> Request:
 
 def add_record(tx: Tx, blob: Blob, about: About) -> Evidence:
     """The rule. An actor who says the same of the same bytes again gets the first record."""
-    issue = issue_named(tx, about.issue_key) if about.issue_key else None
+    inferred = Keys(tx.db, about.mentions, about.team).among(about.mentions)
+    named = about.issue_key or next(iter(inferred), None)
+    issue = issue_named(tx, named) if named else None
     record = Evidence(
         id=tx.new_id(),
         sha256=blob.sha256,
@@ -92,7 +101,7 @@ def add_record(tx: Tx, blob: Blob, about: About) -> Evidence:
         actor=tx.actor,
         issue_id=issue.id if issue else None,
         # A key that this store lacks may be another tracker's, so it is taken as written.
-        issue_key=issue.identifier if issue else about.issue_key,
+        issue_key=issue.identifier if issue else named,
         commit=about.commit and about.commit.strip().lower(),
         caption=about.caption,
         project=about.project,
@@ -100,9 +109,8 @@ def add_record(tx: Tx, blob: Blob, about: About) -> Evidence:
         model_name=about.model or tx.actor.model,
         outcome=about.outcome,
     )
-    of_issue = "issue_key = ?" if record.issue_key else "coalesce(issue_key, '') = ?"
-    key = (record.issue_key or "").lower()
-    for earlier in tx.find(Evidence, f"sha256 = ? AND {of_issue}", blob.sha256, key):
+    alike = "sha256 = ? AND coalesce(issue_key, '') = ?"
+    for earlier in tx.find(Evidence, alike, blob.sha256, (record.issue_key or "").lower()):
         if msgspec.structs.replace(earlier, id=record.id, created_at=tx.now) == record:
             return earlier
     tx.add(record)

@@ -192,6 +192,8 @@ class Release(Record, kw_only=True):
     synced_at: str
     items: list[ReleaseItem]
     commits: list[Json] = []
+    commits_left_out: int = 0
+    """How many older commits it has than those listed. Its items come from all of them."""
 
 
 class Wake(Record, kw_only=True):

@@ -83,6 +83,8 @@ class Shipped(Shape, kw_only=True, forbid_unknown_fields=True):
     keys: list[str]
     """The issue keys that its commit messages name."""
     commits: list[Json] = []
+    """Newest first, each with its `sha` and `subject`."""
+    commits_left_out: int = 0
 
 
 def record_releases(tx: Tx, repository: str, lane: str, versions: Iterable[Shipped]) -> Json:
@@ -129,6 +131,7 @@ def _upsert(
             for key, issue in issues.items()
         ],
         commits=shipped.commits,
+        commits_left_out=shipped.commits_left_out,
     )
     if release != known:
         release.synced_at = tx.now

@@ -1,0 +1,1 @@
+"""Reads a git repository: its name, its versions, and what each shipped."""
