@@ -13,9 +13,14 @@ class Home:
         self.folder = folder
         self.database_url = database_url
         self.store = folder / "store.db"
-        self.client = folder / "client.db"
-        """The pool, the outbox and drafts."""
+        self.connection = folder / "connection.json"
+        """Present when this home is a client of a service elsewhere."""
         self.evidence = folder / "evidence"
+
+    @property
+    def client(self) -> Path:
+        """The pool, the outbox and drafts. Edits for one store never sit beside another's."""
+        return self.folder / ("remote.db" if self.connection.exists() else "client.db")
 
     @classmethod
     def from_environment(cls) -> "Home":

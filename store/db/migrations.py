@@ -32,9 +32,9 @@ def migrate(
             on_creation()
 
 
-def create_record_tables(db: Database) -> None:
+def create_record_tables(db: Database, from_format: int = 0) -> None:
     """Only the records, in today's format: all that a replica needs."""
-    for version in range(1, FORMAT + 1):
+    for version in range(from_format + 1, FORMAT + 1):
         run_scripts(db, SCHEMA / f"{version:03}", "*-records*.sql")
 
 

@@ -21,6 +21,7 @@ from store.model.shape import Json, canonical
 from store.model.workflow import Event, Lease
 from store.tools import lookup
 from store.tools.context import Tx
+from store.tools.tool import Tool
 
 Rule = Callable[[Tx], Any]
 
@@ -35,6 +36,12 @@ class Request(NamedTuple):
     """Whether it copies from the tracker that this store mirrors."""
     quiet_if_idle: bool = False
     """Whether to leave no commit when it changes nothing, as reruns of a sync or an import do."""
+
+    @classmethod
+    def of(cls, tool: Tool) -> "Request":
+        arguments = tool.given()
+        key = arguments.pop("idempotencyKey", None)
+        return cls(tool.tool_name(), arguments, key)
 
     @property
     def fingerprint(self) -> str:

@@ -9,17 +9,18 @@ from store.db import ledger, rows
 from store.db.database import Sql, one_of
 from store.db.records import groups
 from store.db.tables import TABLE_OF_MODEL, TABLES, Table
+from store.journal.commit import Request
 from store.journal.tracker import Tracker
 from store.model import wire
 from store.model.actors import Caller
 from store.model.ids import is_uuid
-from store.model.ledger import SHARED, UNPROJECTED, WORKSPACE, Delta, ModelLine
+from store.model.ledger import SHARED, UNPROJECTED, WORKSPACE, Delta, ModelLine, is_visible
 from store.model.records import Project
 from store.model.refusals import BadInput, Forbidden, Refusal
 from store.model.shape import Json, as_json, encode
 from store.tools import catalog
 from store.tools.context import Tx
-from store.tools.tool import READERS
+from store.tools.tool import READERS, Tool
 
 CHUNK_BYTES = 256 * 1024
 PAGE_BYTES = 4 * 1024 * 1024
@@ -56,7 +57,7 @@ def bootstrap(
 
 def batch(tracker: Tracker, caller: Caller, command: wire.Batch) -> wire.Models:
     admit(caller)
-    wanted = set(_checked(command.projects))
+    wanted = _followed(command)
     models = []
     with tracker.reading(caller) as tx:
         for key in command.models:
@@ -65,7 +66,7 @@ def batch(tracker: Tracker, caller: Caller, command: wire.Batch) -> wire.Models:
                 names = ", ".join(each.kind.model for each in TABLES if each.synced)
                 raise BadInput(f"no model `{key.model_name}`; use one of {names}")
             image = rows.read(tx.db, table, key.model_id)
-            if image and _visible(its_groups := groups(table, image.home), wanted):
+            if image and is_visible(its_groups := groups(table, image.home), wanted):
                 line = ModelLine(
                     model_name=key.model_name,
                     model_id=key.model_id,
@@ -79,7 +80,7 @@ def batch(tracker: Tracker, caller: Caller, command: wire.Batch) -> wire.Models:
 def subscribe(tracker: Tracker, caller: Caller, command: wire.Subscribe) -> wire.Page:
     """The commits after the cursor. One with nothing for these groups still comes, emptied."""
     admit(caller)
-    wanted = {*_checked(command.projects), WORKSPACE}
+    wanted = _followed(command, WORKSPACE)
     with tracker.reading(caller) as tx:
         head, cursor = tx.head, command.last_sync_id
         if command.store_id != head.store_id:
@@ -110,9 +111,36 @@ def subscribe(tracker: Tracker, caller: Caller, command: wire.Subscribe) -> wire
 
 
 def transact(tracker: Tracker, caller: Caller, command: wire.Transaction) -> wire.Applied:
+    return wire.Applied(*tracker.attempt(caller, _as_tool(command)))
+
+
+def transact_many(tracker: Tracker, caller: Caller, command: wire.Transactions) -> wire.Progress:
+    """Separate commits, made durable together."""
+    sync_ids: list[int] = []
+    with tracker.writing() as journal:
+        for transaction in command.transactions:
+            try:
+                tool = _as_tool(transaction)
+                catalog.admit(caller, tool)
+                outcome = journal.commit(caller, Request.of(tool), tool.run)
+            except BadInput as malformed:
+                outcome = malformed
+            if isinstance(outcome, Refusal):
+                return wire.Progress(sync_ids, outcome.as_json())
+            sync_ids.append(outcome.sync_id)
+    return wire.Progress(sync_ids)
+
+
+def _as_tool(command: wire.Transaction) -> Tool:
     arguments = as_json(command)
     del arguments["action"]
-    return wire.Applied(*tracker.attempt(caller, catalog.parse("sync_transaction", arguments)))
+    return catalog.parse("sync_transaction", arguments)
+
+
+def _followed(command: wire.Batch | wire.Subscribe, *always: str) -> set[str] | None:
+    """None stands for every group."""
+    named = {*_checked(command.projects), *always}
+    return None if command.all_projects else named
 
 
 def admit(caller: Caller) -> None:
@@ -136,12 +164,8 @@ def _expand(tx: Tx, command: wire.Bootstrap) -> list[str]:
     return _checked(command.projects)
 
 
-def _visible(its_groups: list[str], wanted: set[str]) -> bool:
-    return not its_groups or not wanted.isdisjoint(its_groups)
-
-
-def _concerns(delta: Delta, wanted: set[str]) -> bool:
-    return _visible(delta.project_ids, wanted) or not wanted.isdisjoint(delta.previous_project_ids)
+def _concerns(delta: Delta, wanted: set[str] | None) -> bool:
+    return is_visible(delta.project_ids + delta.previous_project_ids, wanted)
 
 
 def _lines(tx: Tx, table: Table[Any], wanted: list[str], lazy: bool) -> Iterator[str]:
@@ -154,7 +178,7 @@ def _lines(tx: Tx, table: Table[Any], wanted: list[str], lazy: bool) -> Iterator
     for record_id, home, data in tx.db.stream(query, where.params):
         if home not in group_lists:
             its_groups = groups(table, home)
-            group_lists[home] = encode(its_groups) if _visible(its_groups, set(wanted)) else None
+            group_lists[home] = encode(its_groups) if is_visible(its_groups, set(wanted)) else None
         if group_list := group_lists[home]:
             named = f'"modelName":"{model}","modelId":{encode(record_id)}'
             fields = _without(data, omitted) if omitted else data

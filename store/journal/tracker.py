@@ -78,9 +78,7 @@ class Tracker:
         """Run a tool once, without waiting: its result may be `NotYet`."""
         catalog.admit(caller, tool)
         if isinstance(tool, Write):
-            arguments = tool.given()
-            key = arguments.pop("idempotencyKey", None)
-            return self.write(caller, Request(tool.tool_name(), arguments, key), tool.run)
+            return self.write(caller, Request.of(tool), tool.run)
         with self.reading(caller, lock=tool.needs_lock) as tx:
             return Outcome(tool.run(tx), tx.head.sync_id)
 

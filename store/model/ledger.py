@@ -96,3 +96,8 @@ class Commit(Shape, kw_only=True):
     """A list of `Delta`, left encoded: proving and relaying commits need not parse it."""
     prev_hash: str
     hash: str = ""
+
+
+def is_visible(its_groups: list[str], followed: set[str] | None) -> bool:
+    """Whether a client that follows these groups, or with None all, holds the record."""
+    return followed is None or not its_groups or not followed.isdisjoint(its_groups)

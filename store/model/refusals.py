@@ -26,6 +26,10 @@ class Refusal(Exception):
         return {"outcome": "refused", "reason": self.reason, "message": str(self), **self.extra}
 
 
+class Unknown(Refusal):
+    """A name that matches no record."""
+
+
 class BadInput(Refusal):
     """The call is malformed, so no rule saw it and nothing is journalled."""
 
@@ -56,10 +60,24 @@ class Damaged(Unavailable):
     default_reason = "store_damaged"
 
 
-def unknown(kind: str, name: str, choices: Iterable[str] = (), hint: str = "") -> Refusal:
+def unknown(kind: str, name: str, choices: Iterable[str] = (), hint: str = "") -> Unknown:
     """A refusal for a name that matches nothing, with the nearest ones that would."""
     advice = suggestion(name, choices) or hint
-    return Refusal(f"no {kind} `{name}`" + (f"; {advice}" if advice else ""))
+    return Unknown(f"no {kind} `{name}`" + (f"; {advice}" if advice else ""))
+
+
+def from_reply(status: int, reply: dict[str, Any]) -> Refusal:
+    """The refusal that a service sent: the inverse of `as_json`."""
+    kinds = {kind.http_status: kind for kind in (Unauthenticated, Forbidden, Refusal)}
+    is_malformed = status in (400, 413, 422)
+    kind = BadInput if is_malformed else kinds.get(status, Unavailable)
+    reason, message = str(reply["reason"]), str(reply["message"])
+    detail = message.removeprefix(f"Write refused ({reason}): ")
+    named = ("outcome", "reason", "message", "result", "op", "schemaVersion")
+    refusal = kind(detail, reason)
+    refusal.extra = {name: value for name, value in reply.items() if name not in named}
+    refusal.of_write = detail != message
+    return refusal
 
 
 def suggestion(name: str, choices: Iterable[str], cutoff: float = 0.6) -> str:

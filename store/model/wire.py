@@ -44,6 +44,7 @@ class ModelKey(Shape, forbid_unknown_fields=True):
 class Batch(_Command, tag="batch"):
     projects: Groups
     models: Annotated[list[ModelKey], Meta(min_length=1, max_length=100)]
+    all_projects: bool = False
 
 
 class Subscribe(_Command, tag="subscribe"):
@@ -51,6 +52,8 @@ class Subscribe(_Command, tag="subscribe"):
     store_id: Id
     last_sync_id: Cursor
     last_hash: str | None = None
+    all_projects: bool = False
+    """Follow every group, present and future, however many there are."""
     wait_ms: Annotated[int, Meta(ge=0, le=limits.WAIT_MS)] = limits.WAIT_MS
     limit: Annotated[int, Meta(ge=1, le=250)] = 100
 
@@ -71,7 +74,13 @@ class Transaction(_Command, tag="transaction"):
     expected_store_id: Id | None = None
 
 
-Command = Bootstrap | Batch | Subscribe | Transaction
+class Transactions(_Command, tag="transactions"):
+    """A backlog in one round trip. Each stands alone, and the first refusal ends the run."""
+
+    transactions: Annotated[list[Transaction], Meta(min_length=1, max_length=100)]
+
+
+Command = Bootstrap | Batch | Subscribe | Transaction | Transactions
 
 
 class Envelope(Shape, forbid_unknown_fields=True):
@@ -129,6 +138,13 @@ class Models(_Reply, tag="batch"):
 class Applied(_Reply, tag="applied"):
     result: Any
     sync_id: int
+
+
+class Progress(_Reply, tag="progress"):
+    sync_ids: list[int]
+    """One for each transaction that applied, counting from the first."""
+    refusal: Json | None = None
+    """Why the next one did not. Those after it were not tried."""
 
 
 Page = Deltas | Rebootstrap

@@ -52,6 +52,10 @@ async def _answer(request: Request, visitor: Visitor, command: wire.Command) -> 
             result = await service.workers.read(lambda d: sync.batch(d.tracker, caller, command))
         case wire.Transaction():
             result = await service.workers.run(lambda d: sync.transact(d.tracker, caller, command))
+        case wire.Transactions():
+            result = await service.workers.run(
+                lambda d: sync.transact_many(d.tracker, caller, command)
+            )
         case wire.Subscribe():
             with service.subscribers.one():
                 page = Subscription(service, visitor, command).next_page(command.wait_ms / 1000)

@@ -18,8 +18,9 @@ from store.model.records import (
     Team,
     User,
 )
-from store.model.refusals import Refusal, suggestion, unknown
+from store.model.refusals import Refusal, unknown
 from store.tools.context import Tx, user_of
+from store.tools.defaults import LOCAL_TEAM
 
 S = TypeVar("S", IssueStatus, ProjectStatus)
 
@@ -59,13 +60,11 @@ def team(tx: Tx, reference: str) -> Team:
     return _only("team", reference, named, lambda: [each.key for each in teams])
 
 
-def team_or_only(tx: Tx, reference: str | UnsetType) -> Team:
-    if reference:
-        return team(tx, reference)
-    teams = tx.find(Team)
-    if len(teams) > 1:
-        raise Refusal(f"name a `team`: {', '.join(sorted(each.key for each in teams))}")
-    return teams[0]
+def default_team(tx: Tx, within: Project | None = None) -> Team:
+    """The project's one team, or else the store's own: an import never forces a choice."""
+    if within and len(within.team_ids) == 1 and (only := tx.get(Team, within.team_ids[0])):
+        return only
+    return min(tx.find(Team), key=lambda each: (each.key != LOCAL_TEAM, each.key))
 
 
 def user(tx: Tx, reference: str) -> User:
@@ -115,8 +114,8 @@ def label(tx: Tx, reference: str) -> Label:
     alike = tx.find(Label, "name = ?", reference.lower())
     if exact := [each for each in alike if each.name == reference]:
         return exact[0]
-    advice = suggestion(reference, (each.name for each in tx.find(Label)))
-    raise Refusal(f"no label `{reference}`; {advice or 'create_issue_label adds one'}")
+    names = (each.name for each in tx.find(Label))
+    raise unknown("label", reference, names, "create_issue_label adds one")
 
 
 def milestone(tx: Tx, owner: Project, reference: str) -> Milestone:

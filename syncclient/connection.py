@@ -1,0 +1,80 @@
+"""Where a service is, and the file that makes a home its client."""
+
+import os
+from urllib.parse import urlsplit
+
+import msgspec
+
+from store.home import Home
+from store.model.refusals import BadInput, Damaged
+from store.model.shape import Shape
+
+
+class Endpoint(Shape):
+    url: str
+    token: str
+    ca_file: str | None = None
+    """A certificate to trust besides the system's, for a service with its own."""
+    allow_cleartext: bool = False
+
+    def __repr__(self) -> str:
+        return f"Endpoint({self.url!r})"
+
+    @property
+    def is_loopback(self) -> bool:
+        import ipaddress
+
+        host = urlsplit(self.url).hostname or ""
+        try:
+            return ipaddress.ip_address(host).is_loopback
+        except ValueError:
+            return host == "localhost"
+
+    def check(self) -> None:
+        """Refuse an address that is not one, or that would show the token to the network."""
+        try:
+            parts = urlsplit(self.url)
+            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_valid = False
+        if not is_valid or parts.username or parts.query:
+            raise BadInput("a service's address looks like https://host:port, and holds no secret")
+        if not (self.token.isascii() and self.token.isprintable()):
+            raise BadInput("that is not a Muster token; `muster token create` makes one")
+        if parts.scheme == "http" and not self.is_loopback and not self.allow_cleartext:
+            raise BadInput(
+                f"{self.url} would carry your token in clear text; use https, or on a network that "
+                "you trust, --allow-cleartext (MUSTER_ALLOW_CLEARTEXT=1)"
+            )
+
+
+def from_environment() -> Endpoint | None:
+    """The service that MUSTER_URL names."""
+    if not (url := os.environ.get("MUSTER_URL", "").strip()):
+        return None
+    if not (token := os.environ.get("MUSTER_TOKEN", "").strip()):
+        raise BadInput("MUSTER_URL needs MUSTER_TOKEN; `muster token create` makes one")
+    allow_cleartext = os.environ.get("MUSTER_ALLOW_CLEARTEXT") == "1"
+    return Endpoint(url, token, os.environ.get("MUSTER_CA_FILE"), allow_cleartext)
+
+
+def load(home: Home) -> Endpoint | None:
+    """The service that this home is connected to."""
+    try:
+        return msgspec.json.decode(home.connection.read_bytes(), type=Endpoint)
+    except FileNotFoundError:
+        return None
+    except (OSError, msgspec.DecodeError) as error:
+        raise Damaged(f"cannot read {home.connection} ({error}); run `muster connect`") from None
+
+
+def save(home: Home, endpoint: Endpoint) -> None:
+    import tempfile
+
+    home.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # A temporary file is private from its first byte.
+    with tempfile.NamedTemporaryFile(dir=home.folder, delete=False) as file:
+        file.write(msgspec.json.encode(endpoint))
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(file.name, home.connection)
