@@ -1,0 +1,36 @@
+"""A page of each kind of listing, in a small store and a large one."""
+
+from functools import partial
+
+from store.model.actors import Caller
+from tests.bench.generate import VOCABULARY
+from tests.bench.harness import Row, interleaved, p50
+
+PAGES = (
+    ("list_issues", {}, 4),
+    ("list_issues", {"state": "open"}, 4),
+    ("list_issues", {"state": "started", "orderBy": "createdAt"}, 4),
+    ("list_issues", {"project": "Project 3", "state": "open"}, 4),
+    ("list_issues", {"label": "api", "assignee": "lark"}, 4),
+    ("list_issues", {"state": "Canceled"}, 4),
+    ("list_issues", {"query": "timeout"}, 4),
+    ("list_ready_issues", {}, 4),
+    ("list_ready_issues", {"project": "Project 3"}, 4),
+    ("search_issues", {"query": VOCABULARY[5000]}, 15),
+    ("search_issues", {"query": VOCABULARY[500]}, 15),
+    ("search_issues", {"query": "timeout"}, 15),
+    ("search_issues", {"query": "cache timeout"}, 15),
+    ("search_issues", {"query": "xylophone"}, 15),
+)
+
+
+def rows(scale):
+    lark = Caller.named("lark")
+    with scale.home(scale.small).open_tracker() as small:
+        with scale.home(scale.large).open_tracker() as large:
+            for tool, arguments, target in PAGES:
+                calls = (partial(each.call, lark, tool, arguments) for each in (small, large))
+                few, many = map(p50, interleaved(*calls, count=30))
+                name = " ".join([tool, *(f"{key}={value}" for key, value in arguments.items())])
+                yield Row(f"{name}, {scale.large:,}", many, "ms", target)
+                yield Row(f"  over {scale.small:,}", many / few, "×", 2)
