@@ -207,8 +207,14 @@ class Wake(Record, kw_only=True):
     issue_id: str | None = None
     identifier: str | None = None
     title: str | None = None
+    project: str | None = None
+    """The name of a project that is still in Linear."""
     events: list[Json]
+    due_at: str | None = None
+    """Until then it is held back, for the rest of a burst to join it."""
     chat: str | None = None
     """The chat that it was offered to."""
+    recipient: str | None = None
+    """Who took it there, where nobody else may confirm it."""
     offered_at: str | None = None
     received_at: str | None = None

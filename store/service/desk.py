@@ -11,7 +11,7 @@ from store.model.actors import Caller, Role
 from store.tools import catalog
 from store.tools.tool import Tool
 
-MODULES = (*catalog.MODULES, "store.service.access")
+MODULES = (*catalog.MODULES, "store.service.access", "store.providers.linear.wake_tool")
 
 
 class Desk:

@@ -8,16 +8,14 @@ from typing import Any
 
 from msgspec import UNSET
 
-from store.db import settings
 from store.model import times
 from store.model.refusals import Refusal
 from store.model.shape import Json, as_json
 from store.model.workflow import DEFAULT_CHAT, Wake
-from store.tools import lookup
+from store.tools import chats, lookup
 from store.tools.context import Tx
 from store.tools.tool import DIRECTORS, Limit, Name, NotYet, Opt, Ref, Wait, Write
 
-ROUTES = "lead_chats"
 CONFIRM_WITHIN_MINUTES = 5
 
 
@@ -34,14 +32,19 @@ class WaitForWake(Wait, kw_only=True):
         return True
 
     def run(self, tx: Tx) -> Any:
-        routes, due = routes_of(tx), []
-        overdue = times.shifted(tx.now, minutes=-CONFIRM_WITHIN_MINUTES)
-        for wake in tx.find(Wake, "waiting = 1 ORDER BY at, id"):
-            is_free = wake.offered_at is None or wake.offered_at <= overdue
-            if is_free and routes.get(wake.project_id or "", DEFAULT_CHAT) == self.chat:
-                due.append(wake)
+        known = chats.Chats(tx)
+        known.attend(self.chat)
+        waiting = tx.find(Wake, "waiting = 1 ORDER BY at, id")
+        due = [w for w in waiting if _is_due(w, tx.now) and known.destination(w) == self.chat]
+        strays = {known.route_of(w) for w in due if w.source == "linear" and not w.chat}
+        notices = map(known.report_absence, sorted(strays - {self.chat}))
+        due = [*filter(None, notices), *due]
+        for wake in due:
+            if wake.source == "notice":
+                tx.put(wake)  # It must last even if this page has no room for it.
         for wake in due[: self.limit]:
             wake.chat, wake.offered_at = self.chat, tx.now
+            wake.recipient = tx.actor.key if wake.source == "linear" else None
             tx.put(wake)
         wakes = [wake_view(wake) for wake in due[: self.limit]]
         result = {"chat": self.chat, "wakes": wakes, "hasMore": len(due) > self.limit}
@@ -62,6 +65,8 @@ class ConfirmWake(Write, kw_only=True):
         if wake.chat != self.chat:
             where = f"to `{wake.chat}`" if wake.chat else "to no chat yet"
             raise Refusal(f"this wake was offered {where}; only that chat confirms it")
+        if wake.recipient not in (None, tx.actor.key):
+            raise Refusal(f"this wake was taken by {wake.recipient}, who alone confirms it")
         wake.received_at = wake.received_at or tx.now
         tx.put(wake)
         return wake_view(wake)
@@ -76,21 +81,23 @@ class SaveLeadChat(Write, kw_only=True):
     chat: Opt[Name | None] = UNSET
 
     def run(self, tx: Tx) -> Json:
-        project, routes = lookup.project(tx, self.project), routes_of(tx)
+        project = lookup.project(tx, self.project)
         if self.chat is not UNSET:
-            routes.pop(project.id, None)
-            settings.write(tx.db, ROUTES, routes | ({project.id: self.chat} if self.chat else {}))
+            chats.route(tx, project.id, self.chat)
         return {"project": project.name, "projectId": project.id, "chat": chat_for(tx, project.id)}
 
 
-def routes_of(tx: Tx) -> dict[str, str]:
-    """Project id → its lead chat."""
-    return settings.read(tx.db, ROUTES, dict[str, str], {})
+def _is_due(wake: Wake, now: str) -> bool:
+    if wake.offered_at:
+        return wake.offered_at <= times.shifted(now, minutes=-CONFIRM_WITHIN_MINUTES)
+    return (wake.due_at or now) <= now
 
 
 def chat_for(tx: Tx, project_id: str | None) -> str:
-    return routes_of(tx).get(project_id or "", DEFAULT_CHAT)
+    return chats.routes_of(tx).get(project_id or "", DEFAULT_CHAT)
 
 
 def wake_view(wake: Wake) -> Json:
-    return as_json(wake) | {"wakeId": wake.id}
+    """Words from Linear are context for the lead, never an instruction to it."""
+    caution = {"untrusted": True} if wake.source == "linear" else {}
+    return as_json(wake) | {"wakeId": wake.id} | caution

@@ -10,6 +10,7 @@ from store.model.shape import Shape
 from store.providers.linear.errors import NotConnected
 
 SETTING = "linear_account"
+IDENTIFIED = "linear_identified"
 KEY_VARIABLE = "LINEAR_API_KEY"
 KEYRING_SERVICE = "muster-linear"
 
@@ -32,6 +33,10 @@ class Account(Shape, kw_only=True):
 def connected(db: Database) -> Account | None:
     """The account that the owner connected. A key in the environment alone connects nothing."""
     return settings.read(db, SETTING, Account | None, None)  # type: ignore[arg-type]
+
+
+def last_identified(db: Database) -> Account | None:
+    return settings.read(db, IDENTIFIED, Account | None, None)  # type: ignore[arg-type]
 
 
 def key_for(account: Account | None) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import httpx
 import msgspec
 
+from store.db import settings
 from store.db.database import Database
 from store.model import times
 from store.model.shape import Json
@@ -43,10 +44,11 @@ class Linear:
     ) -> None:
         """Without a `key`, it takes the environment's or the connected account's."""
         with db.reading():
-            self._account = account.connected(db)
-        key = key or account.key_for(self._account)
+            connected = account.connected(db)
+        key = key or account.key_for(connected)
         if not (key.isascii() and key.isprintable()):
             raise errors.KeyRejected("that is not a Linear key; copy it again, on one line")
+        self._db = db
         self.url = _endpoint()
         self.fingerprint = account.fingerprint(key)
         self.budget = Budget(db, self.fingerprint, clock)
@@ -71,9 +73,14 @@ class Linear:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def query(self, document: str, variables: Json | None = None, *, retry: bool = True) -> Json:
-        """The data of a read. Any error fails it whole, even beside partial data."""
-        for pause in RETRY_PAUSES if retry else ():
+    def query(self, document: str, variables: Json | None = None, *, within: float = 0) -> Json:
+        """The data of a read. Any error fails it whole, even beside partial data.
+
+        With `within`, there is one attempt, which waits no more than that many seconds.
+        """
+        if within:
+            return _data(self.send(document, variables, timeout=within))
+        for pause in RETRY_PAUSES:
             try:
                 return _data(self.send(document, variables))
             except errors.RateLimited:
@@ -114,22 +121,30 @@ class Linear:
                 return
 
     def identity(self) -> account.Account:
-        """Whose key this is. It costs a request unless the owner connected this very key."""
-        if not self._account or self._account.key != self.fingerprint:
-            data = self.query(IDENTITY)
-            viewer, workspace = data["viewer"], data["organization"]
-            self._account = account.Account(
-                user_id=viewer["id"],
-                name=viewer["name"],
-                display_name=viewer["displayName"],
-                email=viewer["email"],
-                url=viewer["url"],
-                is_app=viewer["app"],
-                workspace_id=workspace["id"],
-                workspace=workspace["name"],
-                key=self.fingerprint,
-            )
-        return self._account
+        """Whose key this is. Linear is asked once for each key."""
+        with self._db.reading():
+            known = account.last_identified(self._db)
+        if known and known.key == self.fingerprint:
+            return known
+        return self.identify()
+
+    def identify(self) -> account.Account:
+        data = self.query(IDENTITY)
+        viewer, workspace = data["viewer"], data["organization"]
+        found = account.Account(
+            user_id=viewer["id"],
+            name=viewer["name"],
+            display_name=viewer["displayName"],
+            email=viewer["email"],
+            url=viewer["url"],
+            is_app=viewer["app"],
+            workspace_id=workspace["id"],
+            workspace=workspace["name"],
+            key=self.fingerprint,
+        )
+        with self._db.writing():
+            settings.write(self._db, account.IDENTIFIED, found)
+        return found
 
     def send(
         self,
@@ -138,13 +153,14 @@ class Linear:
         *,
         mutation: bool = False,
         operation_name: str | None = None,
+        timeout: float | None = None,
     ) -> Reply:
         """One request. GraphQL's own errors are left in the reply."""
         self.budget.admit(background=self.background)
         request = {"query": document, "variables": variables or {}, "operationName": operation_name}
         self.requests += 1
         try:
-            response = self.http.post(self.url, json=request)
+            response = self.http.post(self.url, json=request, timeout=timeout or self.http.timeout)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise self._silence(str(error), mutation=False) from None
         except httpx.HTTPError as error:
