@@ -5,6 +5,7 @@ import hmac
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from store.home import Home
@@ -61,10 +62,11 @@ class Service:
         *,
         owner_secret: str | None = None,
         clock: times.Clock = times.system_clock,
+        cwd: Path | None = None,
     ) -> None:
         """Open the store. `owner_secret` is an owner's token that is never written down."""
         self.home = home
-        self.workers = Workers(lambda: Desk(home, Tracker(home.open_database(), clock)))
+        self.workers = Workers(lambda: Desk(home, Tracker(home.open_database(), clock), cwd))
         self.watcher = Watcher(home.open_database)
         self.subscribers = Seats("subscribers and waiting calls", MAX_SUBSCRIBERS)
         self.bootstraps = Seats("bootstraps under way", MAX_BOOTSTRAPS)
