@@ -1,27 +1,40 @@
 """The `muster` command. It finds a subcommand without importing the others."""
 
+import io
 import os
 import sys
 from importlib import import_module
+from itertools import takewhile
+from typing import NoReturn
 
 import click
 
-from app.cli.session import Session
-from store.model.refusals import Refusal
+from app.cli.session import Session, examples
+from store.model.refusals import Refusal, Unavailable, suggestion
 
 COMMANDS = {
     "Everyday": {
-        "issues": ("new", "edit", "comment", "show", "list", "search", "ready", "claim"),
+        "editing": ("new", "edit", "comment"),
+        "showing": ("show",),
+        "listing": ("list", "search", "ready"),
+        "labels": ("label",),
         "terminal": ("demo",),
     },
     "The fleet's work": {
-        "workflow": ("ask", "run", "bundle", "drift", "log"),
+        "reporting": ("claim", "report", "ask"),
+        "runs": ("run",),
+        "bundles": ("bundle",),
         "mailbox": ("mailbox", "answer", "wake"),
+        "history": ("log", "drift"),
         "planning": ("project", "cycle"),
         "releases": ("releases",),
         "evidence": ("evidence",),
     },
-    "Agents": {"agents": ("mcp", "setup", "prime"), "call": ("call",)},
+    "Agents and scripts": {
+        "agents": ("mcp", "setup", "prime"),
+        "call": ("call",),
+        "completion": ("completion",),
+    },
     "Other machines": {
         "serving": ("serve", "token", "pair"),
         "remote": ("connect", "disconnect", "sync", "outbox"),
@@ -56,6 +69,14 @@ class LazyGroup(click.Group):
         commands = (each for each in defined if isinstance(each, click.Command))
         return next(each for each in commands if each.name == cmd_name)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULE_OF and not ctx.resilient_parsing:
+            advice = suggestion(args[0], _MODULE_OF) or "`muster --help` lists them"
+            ctx.fail(f"no command `{args[0]}`; {advice}")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, modules in COMMANDS.items():
             commands = [self.get_command(ctx, name) for names in modules.values() for name in names]
@@ -68,7 +89,8 @@ class LazyGroup(click.Group):
 @click.group(
     cls=LazyGroup,
     invoke_without_command=True,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=examples("muster demo", 'muster new "Retry on timeout" -p high', "muster list --help"),
 )
 @click.option("--as", "who", metavar="WHO", help="Act as owner, lead or a named worker.")
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
@@ -85,15 +107,58 @@ def muster(ctx: click.Context, who: str | None, as_json: bool) -> None:
         import_module("app.cli.terminal").open_terminal(session)
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main(arguments: list[str] | None = None) -> NoReturn:
+    """Exit 0 done, 1 refused, 2 usage, 3 unreachable or damaged, 130 interrupted."""
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
     session = Session()
     try:
-        muster.main(arguments, prog_name="muster", obj=session)
-    except Refusal as refusal:
-        session.report(refusal)
-        sys.exit(refusal.exit_code)
-    except BrokenPipeError:
-        # The reader has what it wanted. Python would complain when it flushed at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = _run(session, arguments)
+    except OSError:
+        code = Unavailable.exit_code  # Not even the error could be printed.
+        _discard_output()
     finally:
         session.close()
+    sys.exit(code)
+
+
+def _run(session: Session, arguments: list[str]) -> int:
+    try:
+        if "_MUSTER_COMPLETE" in os.environ:
+            muster.main(arguments, prog_name="muster", obj=session)
+        with muster.make_context("muster", arguments.copy(), obj=session) as context:
+            muster.invoke(context)
+        return 0
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except Refusal as refusal:
+        session.report(refusal)
+        return refusal.exit_code
+    except click.ClickException as error:
+        # Parsing may have failed before it reached `--json`.
+        session.as_json = "--json" in takewhile(lambda each: each != "--", arguments)
+        _report_usage(session, error)
+        return error.exit_code
+    except (KeyboardInterrupt, EOFError, click.Abort):
+        session.report(Refusal("interrupted", "interrupted"))
+        return 130
+    except BrokenPipeError:
+        _discard_output()  # The reader has what it wanted.
+        return 0
+    except OSError as error:
+        place = f" {error.filename}" if error.filename else ""
+        session.report(Unavailable(f"cannot use{place or ' a file'}: {error.strerror or error}"))
+        return Unavailable.exit_code
+
+
+def _report_usage(session: Session, error: click.ClickException) -> None:
+    if session.as_json:
+        session.report(Refusal(error.format_message(), "usage"))
+    else:
+        shown = io.StringIO()
+        error.show(shown)
+        session.note(shown.getvalue().rstrip())
+
+
+def _discard_output() -> None:
+    """Or Python would fail again, aloud, when it flushed at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -48,9 +48,19 @@ def line(text: str) -> str:
     return " ".join(plain(text).split())
 
 
+def echo(text: str, *, err: bool = False) -> None:
+    """Print a line, with `?` for what the terminal's encoding lacks."""
+    encoding = getattr(sys.stderr if err else sys.stdout, "encoding", None) or "utf-8"
+    click.echo(text.encode(encoding, errors="replace").decode(encoding), err=err)
+
+
+def at_terminal() -> bool:
+    return bool(sys.stdout and sys.stdout.isatty())
+
+
 def uses_colour() -> bool:
     wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return wanted and sys.stdout.isatty()
+    return wanted and at_terminal()
 
 
 def paint(text: str, tone: Tone | None) -> str:
@@ -61,7 +71,7 @@ def paint(text: str, tone: Tone | None) -> str:
 
 def terminal_width() -> int | None:
     """None when the output is piped: nothing is then cut short."""
-    if not sys.stdout.isatty():
+    if not at_terminal():
         return None
     return os.get_terminal_size(sys.stdout.fileno()).columns or None
 
@@ -83,6 +93,11 @@ def shortened(text: str, room: int) -> str:
     from rich.cells import set_cell_size
 
     return set_cell_size(text, room - 1).rstrip() + "…"
+
+
+def clipped(text: str) -> str:
+    """One line, cut to the terminal."""
+    return shortened(plain(text), room) if (room := terminal_width()) else plain(text)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], flexible: str = "") -> str:
@@ -127,6 +142,15 @@ def duration(milliseconds: float) -> str:
     minutes, seconds = divmod(int(milliseconds // 1000), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}h {minutes:02}m" if hours else f"{minutes}m" if minutes else f"{seconds}s"
+
+
+def who(actor: dict[str, Any]) -> str:
+    name: str = actor.get("name") or actor["id"]
+    return f"{name} (untrusted)" if actor.get("type") == "external" else name
+
+
+def sections(*blocks: str | None) -> str:
+    return "\n\n".join(block for block in blocks if block)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

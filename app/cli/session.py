@@ -2,20 +2,26 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
 
-from app.cli.printing import plain
+from app.cli.printing import echo, plain
 from store.home import Home
 from store.journal.tracker import Tracker
 from store.model.actors import OWNER, Caller, unnamed_worker
 from store.model.refusals import Forbidden, Refusal
-from store.model.shape import encode
+from store.model.shape import Json
 from store.service.desk import Desk
+
+if TYPE_CHECKING:
+    from app.cli.connected import Connected
+    from syncclient.transport import Transport
 
 AGENT_VARIABLES = ("CLAUDECODE", "CODEX_SANDBOX", "CURSOR_AGENT", "GEMINI_CLI")
 
@@ -24,6 +30,7 @@ class Session:
     def __init__(self) -> None:
         self.who: str | None = None
         self.as_json = False
+        self._opened = ExitStack()
 
     @cached_property
     def home(self) -> Home:
@@ -31,19 +38,49 @@ class Session:
 
     @cached_property
     def tracker(self) -> Tracker:
-        return self.home.open_tracker()
+        return self._opened.enter_context(self.home.open_tracker())
+
+    @cached_property
+    def service(self) -> "Transport | None":
+        """The service that MUSTER_URL names, or else the one that this home is connected to."""
+        if not os.environ.get("MUSTER_URL", "").strip():
+            return self.connected.transport if self.connected else None
+        from syncclient import connection, transport
+
+        endpoint = connection.from_environment()
+        assert endpoint, "MUSTER_URL is set"
+        return self._opened.enter_context(transport.Transport(endpoint))
+
+    @cached_property
+    def connected(self) -> "Connected | None":
+        """This home as a client, unless the environment names a service of its own."""
+        if os.environ.get("MUSTER_URL", "").strip() or not self.home.connection.exists():
+            return None
+        from app.cli.connected import Connected
+
+        return self._opened.enter_context(closing(Connected(self.home, self.named, self.note)))
+
+    @property
+    def named(self) -> str | None:
+        """Whom `--as` or MUSTER_AS names."""
+        return self.who or os.environ.get("MUSTER_AS") or None
 
     @cached_property
     def caller(self) -> Caller:
-        """Never the owner by default."""
-        who = self.who or os.environ.get("MUSTER_AS")
-        if not who:
+        """On the local store. Never the owner by default."""
+        if bearer := self._bearer:
+            return bearer
+        if not self.named:
             return Caller.of(unnamed_worker(os.fsencode(worktree())))
-        caller = Caller.named(who)
+        caller = Caller.named(self.named)
         return self.owner() if caller.role == "owner" else caller
 
     def owner(self) -> Caller:
         """The owner, for the owner's own commands. This guards against accidents, not attacks."""
+        if bearer := self._bearer:
+            if bearer.role != "owner":
+                raise Forbidden(f"only the owner does this, and MUSTER_TOKEN is a {bearer.role}'s")
+            return bearer
         named = {(who or "owner").lower() for who in (self.who, os.environ.get("MUSTER_AS"))}
         if others := named - {"owner"}:
             raise Forbidden(f"only the owner does this, and you are acting as {min(others)}")
@@ -51,27 +88,79 @@ class Session:
             raise Forbidden(
                 f"only the owner does this, and {variable} marks a coding agent's shell"
             )
-        if not sys.stdin.isatty():
-            raise Forbidden("only the owner does this: run it in a terminal, or use an owner token")
+        if not (sys.stdin and sys.stdin.isatty()):
+            raise Forbidden(
+                "only the owner does this: run it in a terminal, "
+                "or with an owner's token in MUSTER_TOKEN"
+            )
         return Caller.of(OWNER)
 
+    @cached_property
+    def _bearer(self) -> Caller | None:
+        """With a token, the caller is the token's actor and nothing else."""
+        if not (secret := os.environ.get("MUSTER_TOKEN", "").strip()):
+            return None
+        from store.service import tokens
+
+        with self.tracker.db.reading():
+            return tokens.authenticate(self.tracker.db, secret)
+
     def call(self, tool: str, arguments: object, *, as_owner: bool = False) -> Any:
-        caller = self.owner() if as_owner else self.caller
+        """Run a tool on the store itself, wherever that is. It is never queued."""
+        if self.connected:
+            self.connected.admit(tool, as_owner=as_owner)
+        if self.service:
+            return self.service.call(tool, arguments, as_owner=as_owner)
+        caller = self._bearer or (self.owner() if as_owner else self.caller)
         return Desk(self.home, self.tracker, Path.cwd()).call(caller, tool, arguments)
+
+    def read(self, tool: str, arguments: Json, *, as_owner: bool = False) -> Any:
+        """As `call`, but a connected home answers from its pool, offline too."""
+        if not self.connected:
+            return self.call(tool, arguments, as_owner=as_owner)
+        self.connected.admit(tool, as_owner=as_owner)
+        return self.connected.read(tool, arguments)
+
+    def read_all(
+        self, tool: str, arguments: Json, name: str, *, as_owner: bool = False
+    ) -> Iterator[Json]:
+        """The rows called `name` of every page."""
+        page = self.read(tool, arguments, as_owner=as_owner)
+        yield from page[name]
+        while page["hasNextPage"]:
+            page = self.read(tool, arguments | {"cursor": page["cursor"]}, as_owner=as_owner)
+            yield from page[name]
+
+    def edit(self, tool: str, arguments: Json, *, as_owner: bool = False) -> Any:
+        """As `call`, but a connected home queues it. The result has `queued` until it is sent."""
+        # The caller's own key must reach the store, and the outbox uses keys of its own.
+        if not self.connected or "idempotencyKey" in arguments:
+            return self.call(tool, arguments, as_owner=as_owner)
+        self.connected.admit(tool, as_owner=as_owner)
+        return self.connected.edit(tool, arguments)
 
     def show(self, result: Any, for_people: Callable[[Any], str]) -> None:
         """Print the result as JSON if that was asked for, or else as `for_people` words it."""
-        click.echo(encode(result) if self.as_json else for_people(result))
+        if self.as_json:
+            click.echo(msgspec.json.encode(result))
+        elif text := for_people(result):
+            echo(text)
+
+    def note(self, text: str) -> None:
+        """A remark for a person, kept out of what a pipe reads."""
+        if not self.as_json:
+            echo(plain(text), err=True)
 
     def report(self, refusal: Refusal) -> None:
         if self.as_json:
-            click.echo(encode(refusal.as_json()))
+            # A message may quote a file name that is not Unicode.
+            message = str(refusal).encode(errors="replace").decode()
+            click.echo(msgspec.json.encode(refusal.as_json() | {"message": message}))
         else:
-            click.echo(f"muster: {plain(str(refusal))}", err=True)
+            self.note(f"muster: {refusal}")
 
     def close(self) -> None:
-        if "tracker" in vars(self):
-            self.tracker.close()
+        self._opened.close()
 
 
 def with_session(function: Callable[..., None]) -> Callable[..., None]:
@@ -86,6 +175,11 @@ def with_session(function: Callable[..., None]) -> Callable[..., None]:
         function(session, **arguments)
 
     return command
+
+
+def examples(*commands: str) -> str:
+    """The `epilog` of a command's help."""
+    return "\b\nExamples:\n" + "\n".join(f"  {command}" for command in commands)
 
 
 def agent_variable() -> str | None:

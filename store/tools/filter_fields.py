@@ -111,7 +111,7 @@ def _labelled(names: list[str | None]) -> Sql:
 
 def _people(tx: Tx) -> Choices:
     people = _grouped((user.name, user.id) for user in tx.find(User, "1 = 1 ORDER BY name"))
-    return {"me": [user_of(tx.actor).id], "none": [None]} | people
+    return {"me": [user_of(tx.actor).id], "none": [None], **people}
 
 
 def _projects(tx: Tx) -> Choices:

@@ -1,0 +1,200 @@
+"""`muster list`, `search` and `ready`."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any
+
+import click
+
+from app.cli import wording
+from app.cli.options import PRIORITY, given
+from app.cli.printing import Cell, Toned, clipped, counted, paint, relative, table
+from app.cli.session import Session, examples, with_session
+from store.model import limits
+from store.model.shape import Json
+
+PAGE = 50
+
+
+class TakesFilter(click.Command):
+    """Lets `-label:api` and `-@lark` through as terms, which would otherwise read as options."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        terms = [f"!{arg[1:]}" if re.match(r"-(@|[A-Za-z]+:)", arg) else arg for arg in args]
+        return super().parse_args(ctx, terms)
+
+
+def paging(command: Callable[..., None]) -> Callable[..., None]:
+    limit = click.option(
+        "-n", "--limit", type=click.IntRange(min=0), metavar="N", help="50 by default; 0 for all."
+    )
+    return limit(click.option("--cursor", help="Go on from where a --json page ended.")(command))
+
+
+@click.command(
+    "list",
+    cls=TakesFilter,
+    epilog=examples(
+        "muster list p:urgent,high label:api @lark timeout",
+        'muster list status:"In Review" -label:chore',
+        "muster list --all --format csv > issues.csv",
+    ),
+)
+@click.argument("terms", metavar="[FILTER]...", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Closed issues too.")
+@click.option("-s", "--state", "--status", metavar="NAME", help="A status or its category.")
+@click.option("-p", "--priority", type=PRIORITY)
+@click.option("-l", "--label", metavar="NAME")
+@click.option("-a", "--assignee", metavar="NAME")
+@click.option("--project", metavar="NAME")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "markdown"], case_sensitive=False),
+    default="table",
+    help="CSV and Markdown hold every match, unless --limit says otherwise.",
+)
+@paging
+@with_session
+def list_issues(
+    session: Session, terms: tuple[str, ...], everything: bool, form: str, **options: Any
+) -> None:
+    """List open issues, most urgent first.
+
+    FILTER takes words to search for, and is: status: p: label: @name creator: project: stage:
+    cycle: parent: team: created: updated:. A comma means or, and a leading - means not. Naming a
+    status, a stage or is:closed brings in closed issues.
+    """
+    limit, text = options.pop("limit"), _filter_of(terms)
+    arguments = given(filter=text or None, **options)
+    if not everything and not (text and _reaches_closed_work(text)):
+        arguments.setdefault("state", "open")
+    if form == "table":
+        page = _gather(session, "list_issues", arguments, limit)
+        advice = "" if everything else "; --all looks at closed ones too"
+        is_plain = arguments.keys() <= {"state"} and not options["state"]
+        empty = 'No open issues; `muster new "TITLE"` files one.'
+        _show(session, page, _issue_table, empty if is_plain else f"No issue matches{advice}.")
+    elif session.as_json:
+        raise click.UsageError(f"give --json or --format {form}, not both")
+    else:
+        _export(session, arguments, limit or 0, form)
+
+
+@click.command(epilog=examples("muster search connection reset"))
+@click.argument("words", metavar="TEXT...", nargs=-1, required=True)
+@click.option("--project", metavar="NAME")
+@click.option("-f", "--filter", help="Narrow it as `muster list` does.")
+@paging
+@with_session
+def search(session: Session, words: tuple[str, ...], limit: int | None, **options: Any) -> None:
+    """Search titles, descriptions and comments, closed work included."""
+    page = _gather(session, "search_issues", given(query=" ".join(words), **options), limit)
+    _show(session, page, _match_table, "Nothing matches.")
+
+
+@click.command(epilog=examples("muster ready --project atlas -n 5"))
+@click.option("--project", metavar="NAME")
+@paging
+@with_session
+def ready(session: Session, limit: int | None, **options: Any) -> None:
+    """List what could be started now, in the order to take it."""
+    page = _gather(session, "list_ready_issues", given(**options), limit)
+    _show(
+        session, page, _issue_table, "Nothing is ready; `muster list is:blocked,leased` says why."
+    )
+
+
+def _filter_of(terms: tuple[str, ...]) -> str:
+    """One argument may be a whole filter, or one value whose quotes the shell has removed."""
+
+    def requoted(term: str) -> str:
+        named = re.fullmatch(r'([-!]?(?:@|(?:status|state|label|project):))([^":@]* [^":@]*)', term)
+        return named[1] + ",".join(f'"{v}"' for v in named[2].split(",")) if named else term
+
+    return " ".join(map(requoted, terms)).strip()
+
+
+def _reaches_closed_work(text: str) -> bool:
+    from store.tools.filters import terms  # A plain list need not load the language.
+
+    closed = {"closed", "done", "completed", "canceled", "duplicate", "archived"}
+
+    def reaches(field: str | None, values: set[str], negated: bool) -> bool:
+        if field == "is":
+            return "open" in values if negated else bool(values & closed)
+        return field in ("status", "stage") and not negated
+
+    return any(reaches(t.field, {v.lower() for v in t.values}, t.negated) for t in terms(text))
+
+
+def _pages(session: Session, tool: str, arguments: Json, limit: int) -> Iterator[Json]:
+    """A limit of 0 is none."""
+    count = 0
+    while True:
+        size = min(limit - count, limits.LIST_ITEMS) if limit else limits.LIST_ITEMS
+        page = session.read(tool, arguments | {"limit": size})
+        yield page
+        count += len(page["issues"])
+        if not page["hasNextPage"] or count >= limit > 0:
+            return
+        arguments = arguments | {"cursor": page["cursor"]}
+
+
+def _gather(session: Session, tool: str, arguments: Json, limit: int | None) -> Json:
+    pages = list(_pages(session, tool, arguments, PAGE if limit is None else limit))
+    return pages[-1] | {"issues": [issue for page in pages for issue in page["issues"]]}
+
+
+def _show(session: Session, page: Json, tabulate: Callable[[list[Json]], str], empty: str) -> None:
+    issues = page["issues"]
+    session.show(page, lambda _: tabulate(issues) if issues else "")
+    if not issues:
+        session.note(empty)
+    elif page["hasNextPage"]:
+        session.note(f"Only the first {counted(len(issues), 'issue')}; --limit 0 shows all.")
+
+
+def _export(session: Session, arguments: Json, limit: int, form: str) -> None:
+    from app.cli import sheets
+
+    # By creation, so that an issue which an agent edits meanwhile does not slip between two pages.
+    arguments |= {"fields": sheets.FIELDS, "orderBy": "createdAt"}
+    pages = _pages(session, "list_issues", arguments, limit)
+    first = next(pages)  # A refusal must come before any heading.
+    issues = (issue for page in chain([first], pages) for issue in page["issues"])
+    for row in sheets.as_csv(issues) if form == "csv" else sheets.as_markdown(issues):
+        click.echo(row.encode(), nl=False)
+
+
+def _leading_cells(issue: Json) -> list[Cell]:
+    key = Toned(issue["identifier"], "strong")
+    return [key, wording.priority(issue), wording.state(issue), wording.title(issue)]
+
+
+def _issue_table(issues: list[Json]) -> str:
+    headings = ["Key", "Priority", "State", "Title", "Assignee", "Labels", "Project", "Updated"]
+    rows = (
+        [
+            *_leading_cells(issue),
+            issue.get("assignee"),
+            Toned(", ".join(issue.get("labels") or ()), "muted"),
+            Toned(issue.get("project") or "", "muted"),
+            Toned(relative(issue["updatedAt"]) if issue.get("updatedAt") else "", "muted"),
+        ]
+        for issue in issues
+    )
+    return table(headings, rows, flexible="Title")
+
+
+def _match_table(issues: list[Json]) -> str:
+    """Under each row, where the words were found if that was not the title."""
+    rows = table(["Key", "Priority", "State", "Title"], map(_leading_cells, issues), "Title")
+    heading, *found = rows.split("\n")
+    lines = [heading]
+    for issue, row in zip(issues, found, strict=True):
+        lines.append(row)
+        if (match := issue.get("match")) and match["in"] not in ("title", "identifier"):
+            lines.append(paint(clipped(f"  in {match['in']}: {match['excerpt']}"), "muted"))
+    return "\n".join(lines)
