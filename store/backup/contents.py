@@ -15,7 +15,6 @@ from store.db.tables import TABLES, Table
 from store.evidence.blobs import Blobs, blobs_of
 from store.home import Home
 from store.model.ledger import AuditEntry, Commit, Head, Receipt
-from store.model.refusals import Damaged
 from store.model.shape import encode
 
 BATCH_BYTES = 1024 * 1024
@@ -127,7 +126,7 @@ SECTIONS: tuple[Section, ...] = (
 )
 
 JOURNAL_TABLES = ("commits", "audit", "audit_entities", "receipts", "counters")
-PASSING_TABLES = ("snapshots", "snapshot_rows")
+PASSING_TABLES = ("snapshots", "snapshot_rows", "uploads")
 """They describe contents for a while, so they end with them."""
 
 
@@ -169,19 +168,10 @@ class Stored:
         return [sha256 for (sha256,) in self.db.execute(query)]
 
     def hashes(self) -> list[str]:
-        return [sha256 for sha256 in self.recorded_hashes() if self.holds(sha256)]
+        return [sha256 for sha256 in self.recorded_hashes() if self.blobs.holds(sha256)]
 
     def blob(self, sha256: str) -> Iterator[bytes]:
         return self.blobs.read(sha256)
-
-    def holds(self, sha256: str) -> bool:
-        """Whether the bytes are here, and whole."""
-        try:
-            for _ in self.blobs.read(sha256):
-                pass
-        except Damaged:
-            return False
-        return True
 
     def is_empty(self) -> bool:
         """Whether nothing was ever written to it."""

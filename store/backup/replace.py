@@ -43,7 +43,7 @@ def replace_store(
     """
     with source.db.reading() if isinstance(source, Stored) else nullcontext():
         for sha256 in source.hashes():
-            if not target.holds(sha256):
+            if not target.blobs.holds(sha256):
                 target.blobs.put(source.blob(sha256))
         with target.db.writing():
             before()

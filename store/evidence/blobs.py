@@ -20,7 +20,7 @@ from store.evidence.files import (
 from store.model.refusals import BadInput, Damaged, Refusal
 from store.model.workflow import EVIDENCE_URL
 
-SHA256_PATTERN = r"^[0-9a-f]{64}$(?!\n)"
+SHA256_PATTERN = r"^[0-9a-f]{64}\Z"
 MAX_BYTES = 16 * 1024**3
 
 
@@ -87,11 +87,7 @@ def verified(chunks: Iterable[bytes], sha256: str) -> Iterator[bytes]:
             yield held
         digest.update(held := chunk)
     if digest.hexdigest() != sha256:
-        raise Damaged(
-            f"the bytes of evidence {sha256} no longer match their hash; push the file again, "
-            "or restore an export",
-            "evidence_damaged",
-        )
+        raise lost(sha256, "no longer match their hash")
     yield held
 
 
@@ -109,6 +105,15 @@ class Blobs(ABC):
     def read(self, sha256: str) -> Iterator[bytes]:
         """All of a blob, checked against its hash."""
         return verified(self.read_from(sha256, 0), sha256)
+
+    def holds(self, sha256: str) -> bool:
+        """Whether the bytes are here, and whole."""
+        try:
+            for _ in self.read(sha256):
+                pass
+        except Damaged:
+            return False
+        return True
 
     def read_range(self, sha256: str, start: int, length: int) -> Iterator[bytes]:
         for chunk in self.read_from(sha256, start):
@@ -150,7 +155,7 @@ class FolderBlobs(Blobs):
 
     def read_from(self, sha256: str, start: int) -> Iterator[bytes]:
         if self.size(sha256) is None:
-            raise missing(sha256)
+            raise lost(sha256, "are missing")
         path = self._path(sha256)
         with explaining_faults(f"read {path}"), path.open("rb") as file:
             file.seek(start)
@@ -203,14 +208,14 @@ class TableBlobs(Blobs):
     def read_from(self, sha256: str, start: int) -> Iterator[bytes]:
         size = self.size(sha256)
         if size is None:
-            raise missing(sha256)
+            raise lost(sha256, "are missing")
         query = "SELECT data FROM blob_chunks WHERE sha256 = ? AND place = ?"
         while start < size:
             place, skip = divmod(start, CHUNK_BYTES)
             with self._reading():
                 chunk = self.db.value(query, (sha256, place))
             if chunk is None:
-                raise missing(sha256)
+                raise lost(sha256, "are missing")
             yield bytes(chunk)[skip:]
             start += CHUNK_BYTES - skip
 
@@ -223,9 +228,9 @@ class TableBlobs(Blobs):
         return nullcontext() if self.db.in_transaction else self.db.reading()
 
 
-def missing(sha256: str) -> Damaged:
+def lost(sha256: str, how: str) -> Damaged:
     return Damaged(
-        f"the bytes of evidence {sha256} are missing; push the file again, or restore an export",
+        f"the bytes of evidence {sha256} {how}; push the file again, or restore an export",
         "evidence_damaged",
     )
 

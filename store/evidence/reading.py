@@ -30,9 +30,7 @@ RANGE_BYTES = 256 * 1024
 ActorKind = Literal["operator", "worker"]
 
 
-class EvidenceList(Paged, kw_only=True):
-    """List stored evidence, newest first. `mediaType` may be a family, such as `image`."""
-
+class EvidenceSearch(Paged, kw_only=True):
     issue_id: Opt[Ref] = UNSET
     commit: Opt[Annotated[str, Meta(pattern="^[0-9a-fA-F]{7,64}$")]] = UNSET
     project: Opt[Ref] = UNSET

@@ -23,7 +23,8 @@ PUSH = "evidence_push"
 MOST_MENTIONS = 250
 
 FileName = Annotated[str, Meta(min_length=1, max_length=1024)]
-ContentType = Annotated[str, Meta(max_length=127, pattern=r"(?a)^[\w.+-]+/[\w.+-]+(;[ -~]*)?$")]
+_TOKEN = "[A-Za-z0-9_.+-]+"
+ContentType = Annotated[str, Meta(max_length=127, pattern=f"^{_TOKEN}/{_TOKEN}(;[ -~]*)?$")]
 IssueKey = Annotated[str, Meta(min_length=1, max_length=64)]
 CommitId = Annotated[str, Meta(pattern="^([0-9a-fA-F]{40}|[0-9a-fA-F]{64})$")]
 Caption = Annotated[str, Meta(max_length=4000)]
@@ -75,14 +76,9 @@ def commit_record(
     tracker: Tracker, caller: Caller, blob: Blob, about: About, key: str | None = None
 ) -> Evidence:
     """One commit, for a blob that is already stored."""
-    outcome = tracker.write(
-        caller, push_request(blob, about, key), lambda tx: as_json(add_record(tx, blob, about))
-    )
+    request = Request(PUSH, as_json(about) | blob._asdict(), key, quiet_if_idle=key is None)
+    outcome = tracker.write(caller, request, lambda tx: as_json(add_record(tx, blob, about)))
     return msgspec.convert(outcome.result, Evidence)
-
-
-def push_request(blob: Blob, about: About, key: str | None) -> Request:
-    return Request(PUSH, as_json(about) | blob._asdict(), key, quiet_if_idle=key is None)
 
 
 def add_record(tx: Tx, blob: Blob, about: About) -> Evidence:

@@ -39,6 +39,8 @@ class Convention(Shape, kw_only=True):
     github: GitHubScope | None = None
     linear: LinearScope | None = None
     releases: ReleaseSource | None = None
+    evidence: list[str] | None = None
+    """The folders that `muster evidence push` looks through."""
     decisions: str | None = None
     decided_by: Literal["owner", "discovery"] = always("owner")
     decided_at: str | None = None

@@ -18,6 +18,8 @@ from store.service.web import refuse, reply
 PARTS = (
     "store.service.call_routes",
     "store.service.sync_routes",
+    "store.service.evidence_routes",
+    "store.service.release_routes",
     "store.service.mcp_routes",
 )
 """Modules with a list of `routes`, written with the helpers in `web`. A route refuses by raising.

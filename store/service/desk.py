@@ -11,7 +11,12 @@ from store.model.actors import Caller, Role
 from store.tools import catalog
 from store.tools.tool import Tool
 
-MODULES = (*catalog.MODULES, "store.service.access", "store.providers.linear.wake_tool")
+MODULES = (
+    *catalog.MODULES,
+    "store.service.evidence_tools",
+    "store.service.access",
+    "store.providers.linear.wake_tool",
+)
 
 
 class Desk:

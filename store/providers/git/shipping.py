@@ -16,6 +16,7 @@ from store.tools.releases import Shipped, record_releases, version_order
 from store.tools.tool import Count
 
 DEFAULT_LANE = "repository"
+SYNC_ROUTE = "/v1/tracker/releases/sync"
 SYNC_BYTES = 64 * 1024 * 1024
 
 Name = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f]+\Z")]

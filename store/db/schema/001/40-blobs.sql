@@ -4,3 +4,8 @@ CREATE TABLE blobs (sha256 TEXT PRIMARY KEY, size BIGINT NOT NULL);
 CREATE TABLE blob_chunks (
     sha256 TEXT, place INTEGER, data BYTEA NOT NULL, PRIMARY KEY (sha256, place)
 );
+
+-- Uploads that were announced and await their bytes, which any service may then take.
+CREATE TABLE uploads (
+    actor TEXT, key TEXT, expires_at TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (actor, key)
+);
