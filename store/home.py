@@ -6,6 +6,7 @@ from pathlib import Path
 from store.db.database import Database
 from store.db.sqlite import Sqlite
 from store.journal.tracker import Tracker
+from store.model.refusals import Unavailable
 
 
 class Home:
@@ -32,7 +33,16 @@ class Home:
         return cls(Path(folder).expanduser().absolute(), os.environ.get("MUSTER_DATABASE_URL"))
 
     def open_database(self) -> Database:
-        return Sqlite(self.store)
+        if not self.database_url:
+            return Sqlite(self.store)
+        try:
+            from store.db.postgres import Postgres
+        except ImportError:
+            raise Unavailable(
+                "MUSTER_DATABASE_URL needs PostgreSQL's driver; install Muster with the extra "
+                "`postgres`, or unset it to use SQLite"
+            ) from None
+        return Postgres(self.database_url)
 
     def open_tracker(self) -> Tracker:
         return Tracker(self.open_database())

@@ -8,7 +8,11 @@ from hypothesis import HealthCheck, settings
 from store.home import Home
 from store.journal.tracker import Tracker
 from store.model.actors import Caller
+from tests.support import postgres
 from tests.support.calling import Client, FakeClock
+
+ON_BOTH_DATABASES = ("tests/store/tools/", "tests/store/journal/")
+"""Elsewhere, the mark `both_databases` runs a test that uses `home` on PostgreSQL too."""
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -24,9 +28,35 @@ def isolated_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("MUSTER_HOME", str(tmp_path / "home"))
 
 
+def pytest_generate_tests(metafunc):
+    test = metafunc.definition
+    wanted = test.nodeid.startswith(ON_BOTH_DATABASES) or test.get_closest_marker("both_databases")
+    if wanted and "dialect" in metafunc.fixturenames and not test.get_closest_marker("sqlite_only"):
+        metafunc.parametrize("dialect", ["sqlite", "postgres"])
+
+
 @pytest.fixture
-def home(tmp_path):
-    return Home(tmp_path / "home")
+def dialect():
+    return "sqlite"
+
+
+@pytest.fixture(scope="session")
+def with_postgres():
+    if reason := postgres.why_unavailable():
+        (pytest.fail if os.environ.get("REQUIRE_POSTGRES") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def cluster(with_postgres):
+    with postgres.throwaway_cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def home(dialect, isolated_environment, monkeypatch, request):
+    if dialect == "postgres":
+        monkeypatch.setenv("MUSTER_DATABASE_URL", request.getfixturevalue("cluster").fresh_store())
+    return Home.from_environment()
 
 
 @pytest.fixture

@@ -8,6 +8,11 @@ from typing import Any, NamedTuple
 Params = Sequence[Any]
 Row = tuple[Any, ...]
 
+LOCK_WAIT_SECONDS = 60
+CHAINED_TABLES = ("events", "audit", "commits")
+FIXED_EVENT_COLUMNS = "seq, id, issue_id, type, at, from_cycle, to_cycle, data"
+"""All but `home`: an event follows its issue between projects."""
+
 
 class Sql(NamedTuple):
     """A piece of a statement, with its parameters."""

@@ -31,7 +31,7 @@ def append_commit(db: Database, commit: Commit) -> None:
 
 def commits_after(db: Database, sync_id: int, limit: int) -> Iterator[Commit]:
     query = "SELECT data FROM commits WHERE seq > ? ORDER BY seq LIMIT ?"
-    for (data,) in db.execute(query, (sync_id, limit)):
+    for (data,) in db.stream(query, (sync_id, limit)):
         yield msgspec.json.decode(data, type=Commit)
 
 

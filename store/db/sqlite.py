@@ -7,13 +7,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
-from store.db.database import Database, Params, Row, Sql, joined
+from store.db.database import (
+    CHAINED_TABLES,
+    FIXED_EVENT_COLUMNS,
+    LOCK_WAIT_SECONDS,
+    Database,
+    Params,
+    Row,
+    Sql,
+    joined,
+)
 from store.model.refusals import Damaged, Unavailable
 from store.model.shape import encode
 
-LOCK_WAIT_SECONDS = 60
 POLL_SECONDS = 0.01
-CHAINED_TABLES = ("events", "audit", "commits")
 
 
 class Sqlite(Database):
@@ -137,8 +144,7 @@ class Sqlite(Database):
             columns = ""
             if table == "events":
                 misplaced += " OR EXISTS (SELECT 1 FROM events WHERE id = NEW.id)"
-                # Only `home` may change: an event follows its issue between projects.
-                columns = "OF rowid, seq, id, issue_id, type, at, from_cycle, to_cycle, data"
+                columns = f"OF rowid, {FIXED_EVENT_COLUMNS}"
             self.execute_script(f"""
                 CREATE TRIGGER {table}_update BEFORE UPDATE {columns} ON {table} {refuse};
                 CREATE TRIGGER {table}_delete BEFORE DELETE ON {table} {refuse};
@@ -210,10 +216,7 @@ class Sqlite(Database):
             case sqlite3.SQLITE_IOERR:
                 advice = "check the disk and its free space, then try again"
             case _:
-                return Damaged(
-                    f"{self.name} is damaged ({error}); `muster doctor` says more, and "
-                    "`muster restore FILE` brings back an export"
-                )
+                return Damaged.by(self.name, error)
         return Unavailable(f"cannot use {self.name} ({error}): {advice}")
 
 

@@ -59,6 +59,13 @@ class Unavailable(Refusal):
 class Damaged(Unavailable):
     default_reason = "store_damaged"
 
+    @classmethod
+    def by(cls, store: str, cause: object) -> "Damaged":
+        return cls(
+            f"{store} is damaged ({cause}); `muster doctor` says more, and "
+            "`muster restore FILE` brings back an export"
+        )
+
 
 def unknown(kind: str, name: str, choices: Iterable[str] = (), hint: str = "") -> Unknown:
     """A refusal for a name that matches nothing, with the nearest ones that would."""
