@@ -103,6 +103,7 @@ class Postgres(Database):
             rows = connection.fetch(f"FETCH {wanted} FROM {cursor}")
             yield from rows
             if len(rows) < wanted:
+                connection.defer(f"CLOSE {cursor}")
                 return
             size = sum(len(row[-1]) for row in rows if isinstance(row[-1], str))
             wanted = max(min(wanted * 4, STREAM_ROWS, wanted * STREAM_BYTES // (size + 1)), 1)

@@ -112,7 +112,7 @@ _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 def _recurs(sql: str) -> bool:
     """Cursors and long lists of values are different every time, and not worth preparing."""
-    return not sql.startswith(("DECLARE", "FETCH")) and sql.count("?") <= 24
+    return not sql.startswith(("DECLARE", "FETCH", "CLOSE")) and sql.count("?") <= 24
 
 
 @lru_cache(4 * MOST_PREPARED)
