@@ -102,6 +102,8 @@ class RevokeToken(_Access, kw_only=True):
             raise unknown("live token", shown, names, "`muster token list` names them")
         for hashed, token in chosen.items():
             tokens.revoke(tx.db, hashed, token, tx.now)
+            if token.role == "owner":
+                pairing.withdraw_all(tx.db)  # It may have left itself a way back in.
         return {"revoked": [_view(tx, token) for token in chosen.values()]}
 
 

@@ -8,6 +8,7 @@ from store.journal.commit import Outcome
 from store.journal.host import Host, HostTool
 from store.journal.tracker import Tracker
 from store.model.actors import Caller, Role
+from store.service import tokens
 from store.tools import catalog
 from store.tools.tool import Tool
 
@@ -33,6 +34,7 @@ class Desk:
 
     def attempt(self, caller: Caller, name: str, arguments: object) -> Outcome:
         """Run a tool once. If its result is `NotYet`, give the retry to `tracker.attempt`."""
+        tokens.admit(self.tracker.db, caller)
         tool = catalog.parse(name, arguments, MODULES)
         if not isinstance(tool, HostTool):
             return self.tracker.attempt(caller, tool)

@@ -39,6 +39,10 @@ def offer(db: Database, grant: Grant, now: str) -> tuple[str, str]:
     return f"{code[:4]}-{code[4:]}", expires_at
 
 
+def withdraw_all(db: Database) -> None:
+    db.execute("DELETE FROM pairing_codes")
+
+
 def redeem(tracker: Tracker, code: str, name: str) -> str:
     """The secret of a new token. It is called `name` unless the owner named it first."""
     db, now = tracker.db, times.now(tracker.clock)

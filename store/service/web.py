@@ -61,7 +61,7 @@ def decode(body: bytes, kind: type[T]) -> T:
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise BadInput(f"the request is not JSON in UTF-8: {error}") from None
     except RecursionError:
-        raise BadInput("the request is nested too deeply") from None
+        raise catalog.too_deep() from None
 
 
 def reply(value: object, status: int = 200) -> Response:

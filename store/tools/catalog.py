@@ -81,8 +81,6 @@ def parse(name: str, arguments: object, modules: Sequence[str] = MODULES) -> Too
         return _decoder(kind).decode(_as_storable_json(arguments))
     except msgspec.ValidationError as error:
         raise BadInput(f"{kind.tool_name()}: {_explain(kind, str(error))}") from None
-    except RecursionError:
-        raise BadInput("the arguments are nested too deeply") from None
 
 
 def admit(caller: Caller, tool: Tool) -> None:
@@ -100,7 +98,22 @@ def _decoder(kind: type[Tool]) -> "msgspec.json.Decoder[Tool]":
     return msgspec.json.Decoder(kind)
 
 
+def too_deep() -> BadInput:
+    return BadInput(f"the JSON is nested too deeply; the limit is {limits.NESTING} levels")
+
+
+def _check_nesting(value: object) -> None:
+    level = [value]
+    for _ in range(limits.NESTING + 1):
+        holders = [each for each in level if isinstance(each, (dict, list))]
+        if not holders:
+            return
+        level = [item for h in holders for item in (h.values() if isinstance(h, dict) else h)]
+    raise too_deep()
+
+
 def _as_storable_json(arguments: object) -> bytes:
+    _check_nesting(arguments)
     if isinstance(arguments, dict):
         # JSON has one kind of number, and some clients write 2 as 2.0.
         arguments = {name: _whole(value) for name, value in arguments.items()}
