@@ -66,9 +66,13 @@ class Tx(Records):
             record.created_at, record.created_by_actor = self.now, self.actor
         self.put(record)
 
+    def as_user(self) -> User:
+        """Whom `me` stands for, stored or not."""
+        return user_of(self.actor)
+
     def me(self) -> User:
         """The actor as a user, stored from its first write so that work can be assigned to it."""
-        user = user_of(self.actor)
+        user = self.as_user()
         if stored := self.get(User, user.id):
             return stored
         self.save(user)

@@ -22,7 +22,7 @@ from store.model.records import (
 from store.model.refusals import Refusal
 from store.model.workflow import Cycle
 from store.tools import cycle_rules, lookup
-from store.tools.context import Tx, user_of
+from store.tools.context import Tx
 
 Choices = dict[str, list[Any]]
 """A name that can be typed → what it stands for: column values, or tests."""
@@ -111,7 +111,7 @@ def _labelled(names: list[str | None]) -> Sql:
 
 def _people(tx: Tx) -> Choices:
     people = _grouped((user.name, user.id) for user in tx.find(User, "1 = 1 ORDER BY name"))
-    return {"me": [user_of(tx.actor).id], "none": [None], **people}
+    return {"me": [tx.as_user().id], "none": [None], **people}
 
 
 def _projects(tx: Tx) -> Choices:

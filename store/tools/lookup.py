@@ -19,7 +19,7 @@ from store.model.records import (
     User,
 )
 from store.model.refusals import Refusal, unknown
-from store.tools.context import Tx, user_of
+from store.tools.context import Tx
 from store.tools.defaults import LOCAL_TEAM
 
 S = TypeVar("S", IssueStatus, ProjectStatus)
@@ -70,7 +70,7 @@ def default_team(tx: Tx, within: Project | None = None) -> Team:
 def user(tx: Tx, reference: str) -> User:
     wanted = reference.strip().lower()
     if wanted == "me":
-        return tx.get(User, user_of(tx.actor).id) or user_of(tx.actor)
+        return tx.get(User, tx.as_user().id) or tx.as_user()
     if is_uuid(wanted) and (found := tx.get(User, wanted)):
         return found
     named = tx.find(User, "name = ?", wanted) or _matching(
