@@ -162,6 +162,7 @@ TABLES: tuple[Table[Any], ...] = (
         lists={
             "issue_labels": lambda issue: issue.labels,
             "issue_blockers": lambda issue: issue.blocked_by,
+            "issue_outsiders": lambda issue: issue.outside,
         },
         words=lambda issue: f"{issue.identifier} {issue.title} {issue.description}",
     ),

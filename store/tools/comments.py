@@ -78,15 +78,14 @@ class SaveComment(Saves, kw_only=True):
             comment.parent_id = thread.id if thread else None
         tx.save(comment)
         if issue := tx.get(Issue, comment.issue_id):
-            excerpt = body[:EXCERPT_CHARS] + "… (shortened)" * (len(body) > EXCERPT_CHARS)
-            tx.emit(issue, "comment", comment_id=comment.id, body=excerpt)
+            tx.emit(issue, "comment", comment_id=comment.id, body=excerpt(body))
         return comment
 
     def update(self, tx: Tx, record: Comment) -> None:
         forbid(self, "with `id`", "parentId")
         self._require_same_target(tx, record)
         if self.body != record.body:
-            _keep_replaced_text(tx, record, "edited")
+            keep_replaced_text(tx, record, "edited")
         record.body = filled("body", self.body)
         tx.save(record)
 
@@ -119,13 +118,21 @@ class DeleteComment(Write, kw_only=True):
 
     def run(self, tx: Tx) -> Json:
         comment = _own_comment(tx, self.id)
-        for reply in tx.find(Comment, "target_id = ?", comment.target_id):
-            if reply.parent_id == comment.id:
-                reply.parent_id = comment.parent_id
-                tx.put(reply)
-        _keep_replaced_text(tx, comment, "deleted")
-        tx.delete(comment)
+        remove(tx, comment)
         return {"id": comment.id, "success": True}
+
+
+def excerpt(body: str) -> str:
+    return body[:EXCERPT_CHARS] + "… (shortened)" * (len(body) > EXCERPT_CHARS)
+
+
+def remove(tx: Tx, comment: Comment) -> None:
+    for reply in tx.find(Comment, "target_id = ?", comment.target_id):
+        if reply.parent_id == comment.id:
+            reply.parent_id = comment.parent_id
+            tx.put(reply)
+    keep_replaced_text(tx, comment, "deleted")
+    tx.delete(comment)
 
 
 def comment_view(tx: Tx, comment: Comment) -> Json:
@@ -149,7 +156,7 @@ def _own_comment(tx: Tx, comment_id: str) -> Comment:
     return comment
 
 
-def _keep_replaced_text(tx: Tx, comment: Comment, fate: str) -> None:
+def keep_replaced_text(tx: Tx, comment: Comment, fate: str) -> None:
     if issue := tx.get(Issue, comment.issue_id):
         tx.emit(issue, "edit", field="comment", comment_id=comment.id, body=comment.body, to=fate)
 

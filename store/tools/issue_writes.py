@@ -99,7 +99,8 @@ class SaveIssue(Saves, kw_only=True):
     def create(self, tx: Tx) -> Issue:
         require(self, "a new issue", "title")
         forbid(self, "without `id`", "removeLabels", "ifBundle")
-        team = lookup.team_or_only(tx, self.team)
+        project = None if self.project is None else lookup.project_or_own(tx, self.project)
+        team = lookup.team(tx, self.team) if self.team else lookup.default_team(tx, project)
         status = delivery.opening_status(tx, self.state)
         prefix = LOCAL_TEAM if team.key == LOCAL_TEAM else f"{LOCAL_TEAM}-{team.key}"
         issue = Issue(
@@ -107,13 +108,12 @@ class SaveIssue(Saves, kw_only=True):
             identifier=tx.new_identifier(prefix, Issue),
             title="",
             team_id=team.id,
+            project_id=project.id if project else None,
             status_id=status.id,
             status_type=status.type,
             stage=status.stage or "reported",
             creator_id=tx.me().id,
         )
-        if self.project is UNSET and tx.caller.project:
-            issue.project_id = lookup.project(tx, tx.caller.project).id
         self._apply(tx, issue)
         issue.description = views.marked_if_untrusted(tx, issue.description)
         delivery.note_dates(tx, issue)
@@ -137,7 +137,7 @@ class SaveIssue(Saves, kw_only=True):
         else:
             forbid(self, "without `state`", "ifBundle")
         tx.save(record)
-        _record_edits(tx, before, record)
+        record_edits(tx, before, record)
         cycle_rules.record_move(tx, record, left=before.cycle_id)
 
     def _apply(self, tx: Tx, issue: Issue) -> None:
@@ -225,7 +225,7 @@ def _refuse_rival_labels(tx: Tx, issue: Issue, label: Label) -> None:
             raise Refusal(f"an issue takes one `{group.name}` label; remove `{name}` in this call")
 
 
-def _record_edits(tx: Tx, before: Issue, after: Issue) -> None:
+def record_edits(tx: Tx, before: Issue, after: Issue) -> None:
     """An event for each value replaced, so that nothing anyone wrote is ever out of reach."""
     if before.priority != after.priority:
         tx.emit(after, "priority", from_=str(before.priority), to=str(after.priority))

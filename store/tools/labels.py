@@ -61,7 +61,7 @@ class SaveIssueLabel(Saves, kw_only=True):
 
     def update(self, tx: Tx, record: Label) -> None:
         if self.name:
-            _rename(tx, record, one_line("name", self.name))
+            rename(tx, record, one_line("name", self.name))
         if self.is_group and tx.first(Issue, _CARRIERS, record.name):
             raise Refusal(f"issues carry `{record.name}`, so it cannot become a group")
         assign(record, self, "description", "color", "is_group")
@@ -92,7 +92,7 @@ class CreateIssueLabel(Creates, kw_only=True):
         return SaveIssueLabel(**arguments).run(tx)
 
 
-def _rename(tx: Tx, label: Label, name: str) -> None:
+def rename(tx: Tx, label: Label, name: str) -> None:
     if name == label.name:
         return
     if rival := tx.first(Label, "name = ? AND id <> ?", name.lower(), label.id):

@@ -141,7 +141,7 @@ class SaveProject(Saves, kw_only=True):
         require(self, "a new project", "name")
         project = new_project(tx, one_line("name", str(self.name)), tx.new_id(self.new_id))
         if not self.add_teams and not self.set_teams:
-            project.team_ids = [lookup.team_or_only(tx, UNSET).id]
+            project.team_ids = [lookup.default_team(tx).id]
         self.update(tx, project)
         return project
 

@@ -8,6 +8,8 @@ from store.model.shape import Json, as_json
 from store.tools.context import Tx
 
 UNTRUSTED_NOTICE = "> Untrusted: written by {name}, who is outside this workspace.\n\n"
+MERGE_STATE = ("seen", "had", "also", "filed")
+"""What an import notes in a record's `source` for its next run. It means nothing to a reader."""
 
 
 def url(record: Record) -> str:
@@ -17,6 +19,8 @@ def url(record: Record) -> str:
 def base(record: Authored) -> Json:
     """The stored fields, with a flag on what an outsider wrote."""
     view = as_json(record)
+    if record.source:
+        view["source"] = {k: v for k, v in record.source.items() if k not in MERGE_STATE}
     if record.created_by_actor and record.created_by_actor.type == "external":
         view["untrusted"] = True
     return view

@@ -40,6 +40,7 @@ CREATE INDEX issues_by_cycle ON issues (cycle_id) WHERE cycle_id IS NOT NULL;
 
 CREATE TABLE issue_labels (id TEXT, value TEXT, PRIMARY KEY (value, id)) WITHOUT ROWID;
 CREATE TABLE issue_blockers (id TEXT, value TEXT, PRIMARY KEY (id, value)) WITHOUT ROWID;
+CREATE TABLE issue_outsiders (id TEXT, value TEXT, PRIMARY KEY (value, id)) WITHOUT ROWID;
 
 CREATE TABLE comments (
     num INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, home TEXT NOT NULL,

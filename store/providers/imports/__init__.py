@@ -1,0 +1,1 @@
+"""Brings another tracker's records in: readers for its files, and the one path that stores them."""

@@ -1,0 +1,276 @@
+"""Reads what `gh issue list --json` prints, with any fields, and pages of GitHub's REST API."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msgspec import UNSET, Struct
+
+from store.model.actors import Actor
+from store.model.records import Category, Link
+from store.model.shape import Json
+from store.providers.imports.incoming import Comment, Issue, Item, Milestone, Person, Ref
+from store.providers.imports.json_records import Located, converted
+from store.providers.imports.reading import Reader
+from store.tools.tool import Opt
+
+CLOSED_AS: dict[str, tuple[str, Category]] = {
+    "not_planned": ("Canceled", "canceled"),
+    "duplicate": ("Duplicate", "duplicate"),
+}
+OUTSIDERS = ("NONE", "FIRST_TIMER", "FIRST_TIME_CONTRIBUTOR", "MANNEQUIN")
+
+_ADDRESS = re.compile(r"/([^/]+/[^/]+)/(issues|pulls?)/(\d{1,18})/?$")
+_PULL_REQUEST_FIELDS = ("pull_request", "isPullRequest", "headRefName", "head", "mergedAt")
+_CLI_NAMES = {
+    "user": "author",
+    "html_url": "url",
+    "created_at": "createdAt",
+    "updated_at": "updatedAt",
+    "closed_at": "closedAt",
+    "state_reason": "stateReason",
+    "author_association": "authorAssociation",
+    "type": "issueType",
+}
+
+Text = str | None
+
+
+class _Shape(Struct, rename="camel", gc=False):
+    pass
+
+
+class _User(_Shape):
+    login: Text = None
+
+
+class _Label(_Shape):
+    name: str
+    color: Text = None
+    description: Text = None
+
+
+class _Milestone(Struct, gc=False):
+    title: str
+    description: Text = None
+    due_on: Text = None
+    dueOn: Text = None
+
+
+class _Comment(_Shape):
+    author: _User | str | None = None
+    author_association: Text = None
+    body: Text = None
+    created_at: Text = None
+
+
+class _Other(_Shape):
+    number: int
+    url: Text = None
+
+
+class _Others(_Shape):
+    nodes: list[_Other]
+
+
+class _Issue(_Shape):
+    number: int
+    title: Opt[Text] = UNSET
+    body: Opt[Text] = UNSET
+    url: Text = None
+    state: Text = None
+    state_reason: Text = None
+    closed: bool | None = None
+    author: Opt[_User | str | None] = UNSET
+    author_association: Text = None
+    assignees: Opt[list[_User | str] | None] = UNSET
+    labels: Opt[list[_Label | str] | None] = UNSET
+    issue_type: _Label | str | None = None
+    milestone: Opt[_Milestone | str | None] = UNSET
+    comments: list[_Comment] | int | None = None
+    created_at: Text = None
+    updated_at: Text = None
+    closed_at: Opt[Text] = UNSET
+    parent: Opt[_Other | None] = UNSET
+    blocked_by: Opt[_Others | list[_Other] | None] = UNSET
+    blocking: Opt[_Others | list[_Other] | None] = UNSET
+    repository: Text = None
+
+
+def looks_like(record: Json) -> bool:
+    return "number" in record or _address(record) is not None
+
+
+class GitHub(Reader):
+    """Keys are `GH-7`, or `repository-7` in a file that holds several repositories' issues."""
+
+    def __init__(self, records: Iterable[Located]) -> None:
+        super().__init__()
+        self._records = records
+        self._repositories = {_repository(record).lower() for _, record in records if record} - {""}
+
+    def records(self) -> Iterator[Item]:
+        for _, each in converted(self._issues(), _Issue, self.note):
+            issue = self._issue(each)
+            yield issue
+            if isinstance(each.comments, list):
+                yield from self._comments(issue, each.comments)
+            elif each.comments:
+                self.note(str(issue.key), "the file counts its comments, but does not hold them")
+
+    def _issues(self) -> Iterator[Located]:
+        for where, record in self._records:
+            if record is None:
+                yield Located(where, None)
+            elif _is_pull_request(record):
+                self.note(f"#{record.get('number', '?')}", "a pull request", "issue")
+            else:
+                yield Located(where, _as_the_cli_names_it(record))
+
+    def _issue(self, each: _Issue) -> Issue:
+        ref, key = self._names(each.repository, each.number)
+        issue = Issue(ref=ref, key=key, updated_at=self.time(key, each.updated_at) or None)
+        issue.created_at = self.time(key, each.created_at) or UNSET
+        if each.repository:
+            issue.spare_key = f"{each.repository.partition('/')[2]}-{each.number}"
+        if each.title is not UNSET:
+            issue.title = each.title or ""
+        if each.body is not UNSET:
+            issue.description = _text(each.body)
+        if each.url:
+            issue.links = [Link(each.url, f"{each.repository or ''}#{each.number}")]
+        if each.author is not UNSET:
+            issue.creator = self._user(each.author, each.author_association)
+        if each.assignees is not UNSET:
+            self._assign(issue, list(filter(None, map(_login, each.assignees or ()))))
+        if each.labels is not UNSET:
+            labels = filter(None, [*(each.labels or ()), each.issue_type])
+            issue.labels = list(filter(None, map(self._label, labels)))
+        if each.milestone is not UNSET:
+            issue.milestone = self._milestone(key, each)
+        self._set_status(issue, each)
+        self._relate(issue, each)
+        return issue
+
+    def _names(self, repository: str | None, number: int) -> tuple[Ref, str]:
+        """The ref and the key."""
+        if not repository or self._repositories <= {repository.lower()}:
+            return f"GH-{number}", f"GH-{number}"
+        return f"{repository}#{number}", f"{repository.partition('/')[2]}-{number}"
+
+    def _set_status(self, issue: Issue, each: _Issue) -> None:
+        if not each.state and each.closed is None and each.closed_at is UNSET:
+            self.note(str(issue.key), "the file has no `state`, so a new issue counts as open")
+            return
+        closed_at = self.time(str(issue.key), each.closed_at or None)
+        is_closed = each.state.lower() != "open" if each.state else bool(each.closed or closed_at)
+        name, category = CLOSED_AS.get((each.state_reason or "").lower(), ("Done", "completed"))
+        if not is_closed:
+            name, category = "Todo", "unstarted"
+        issue.status = self.status(name, category)
+        if each.closed_at is not UNSET or not is_closed:
+            issue.completed_at = closed_at if category == "completed" else None
+            issue.canceled_at = closed_at if category in ("canceled", "duplicate") else None
+
+    def _assign(self, issue: Issue, logins: list[str]) -> None:
+        issue.assignee = self.person(logins[0]) if logins else None
+        if len(logins) > 1:
+            issue.extra = {"assignees": logins}
+            self.note(str(issue.key), "several assignees; the first has the issue")
+
+    def _user(self, user: _User | str | None, association: str | None) -> Ref | None:
+        """What the public wrote is marked as untrusted, as it is when they write here."""
+        login = _login(user)
+        ref = self.person(login)
+        if ref and association in OUTSIDERS:
+            outsider = Actor(type="external", id=f"github:{ref}", name=login, on_behalf_of=[])
+            self.described(Person, ref).actor = outsider
+        return ref
+
+    def _label(self, label: _Label | str) -> Ref | None:
+        label = _Label(label) if isinstance(label, str) else label
+        if not (name := label.name.strip()):
+            return None
+        is_hex = re.fullmatch("[0-9a-fA-F]{6}", label.color or "")
+        color = f"#{label.color}".lower() if is_hex else UNSET
+        return self.label(name, color=color, description=label.description or UNSET)
+
+    def _milestone(self, key: str, each: _Issue) -> Ref | None:
+        found = _Milestone(each.milestone) if isinstance(each.milestone, str) else each.milestone
+        if not found or not found.title.strip():
+            return None
+        within = each.repository if len(self._repositories) > 1 else ""
+        return self.named(
+            Milestone,
+            f"{within}/{found.title}",
+            name=found.title,
+            description=_text(found.description),
+            target_date=self.day(key, found.due_on or found.dueOn),
+            spare_project=(each.repository or "/GitHub").partition("/")[2],
+        )
+
+    def _relate(self, issue: Issue, each: _Issue) -> None:
+        keys = issue.keys = {}
+
+        def ref_of(other: _Other) -> Ref:
+            repository = _repository({"url": other.url}) if each.repository else ""
+            ref, keys[ref] = self._names(repository or each.repository, other.number)
+            return ref
+
+        if each.parent is not UNSET:
+            issue.parent = ref_of(each.parent) if each.parent else None
+        for relation, others in (("blocked_by", each.blocked_by), ("blocks", each.blocking)):
+            if others is not UNSET:
+                listed = others.nodes if isinstance(others, _Others) else others or ()
+                setattr(issue, relation, [ref_of(other) for other in listed])
+
+    def _comments(self, issue: Issue, comments: list[_Comment]) -> Iterator[Comment]:
+        said = (
+            (c.created_at, self._user(c.author, c.author_association), _text(c.body))
+            for c in comments
+        )
+        return self.comments(issue.ref, said)
+
+
+def _as_the_cli_names_it(record: Json) -> Json:
+    record["repository"] = _repository(record) or None
+    if "number" not in record and (address := _address(record)):
+        record["number"] = address[3]
+    for rest, cli in _CLI_NAMES.items():
+        if rest in record:
+            record[cli] = record[rest]
+    if "assignee" in record and not record.get("assignees"):
+        record["assignees"] = [record["assignee"]] if record["assignee"] else []
+    if "parent_issue_url" in record:
+        parent = _address({"url": record["parent_issue_url"]})
+        record["parent"] = parent and {"number": parent[3], "url": parent.string}
+    return record
+
+
+def _address(record: Json) -> re.Match[str] | None:
+    url = record.get("html_url") or record.get("url")
+    return _ADDRESS.search(url[-400:]) if isinstance(url, str) else None
+
+
+def _repository(record: Json) -> str:
+    if address := _address(record):
+        return address[1]
+    named: Any = record.get("repository")
+    name = isinstance(named, dict) and (named.get("nameWithOwner") or named.get("full_name"))
+    return name if isinstance(name, str) else ""
+
+
+def _is_pull_request(record: Json) -> bool:
+    if (address := _address(record)) and address[2] != "issues":
+        return True
+    # Early versions of the API gave every issue a `pull_request` full of nulls.
+    marks = (record.get(field) for field in _PULL_REQUEST_FIELDS)
+    return any(any(mark.values()) or not mark if isinstance(mark, dict) else mark for mark in marks)
+
+
+def _login(user: _User | str | None) -> str | None:
+    return user.login if isinstance(user, _User) else user
+
+
+def _text(body: str | None) -> str:
+    return (body or "").replace("\r\n", "\n")

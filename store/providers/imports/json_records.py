@@ -1,0 +1,128 @@
+"""The objects in a JSON file, one at a time: a list of them, several lists, or one to a line."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Any, NamedTuple, TypeVar
+
+import msgspec
+
+from store.model.refusals import BadInput
+from store.model.shape import Json
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+READ_CHARS = 256 * 1024
+RECORD_CHARS = 64 * 1024 * 1024
+
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
+_FIELD_AT_FAULT = re.compile(r"`\$\.(\w+)")
+_decode = json.JSONDecoder(strict=False).raw_decode
+
+
+class Located(NamedTuple):
+    where: str
+    record: Json | None
+    """None where the text is not a JSON object."""
+
+
+class JsonRecords:
+    """Each pass reads the file from its start."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._file = file
+
+    def __iter__(self) -> Iterator[Located]:
+        for where, record in _Scan(self._file):
+            # Search results wrap their list in an object.
+            inner = (
+                record and "title" not in record and (record.get("items") or record.get("issues"))
+            )
+            if isinstance(inner, list):
+                for number, each in enumerate(inner, 1):
+                    yield Located(f"record {number}", each if isinstance(each, dict) else None)
+            else:
+                yield Located(where, record)
+
+
+class _Scan:
+    def __init__(self, file: IO[str]) -> None:
+        file.seek(0)
+        self._file = file
+        self._text = file.read(READ_CHARS)
+        self._at = 0
+        self._line = 1
+        self._is_list = self._text.lstrip().startswith("[")
+
+    def __iter__(self) -> Iterator[Located]:
+        number = 0
+        while self._reach_a_record():
+            number += 1
+            where = f"record {number}" if self._is_list else f"line {self._line}"
+            record = self._record()
+            yield Located(where, record if isinstance(record, dict) else None)
+
+    def _reach_a_record(self) -> bool:
+        while True:
+            gap = _BETWEEN_RECORDS.match(self._text, self._at)
+            self._advance(gap.end() if gap else self._at)
+            if self._at < len(self._text):
+                return True
+            if not self._read_more():
+                return False
+
+    def _record(self) -> Any:
+        """After damage, a file of lines goes on at its next record. A list has no such place."""
+        while True:
+            try:
+                record, end = _decode(self._text, self._at)
+            except (ValueError, RecursionError):
+                record, end = None, self._text.find("\n{", self._at)
+                if end < 0 and self._read_more():
+                    continue
+                if self._is_list:
+                    raise BadInput(
+                        f"its JSON is damaged or cut short at line {self._line}; export it again"
+                    ) from None
+            self._advance(end if end >= 0 else len(self._text))
+            return record
+
+    def _advance(self, to: int) -> None:
+        self._line += self._text.count("\n", self._at, to)
+        self._at = to
+
+    def _read_more(self) -> bool:
+        rest = self._text[self._at :]
+        if len(rest) > RECORD_CHARS:
+            raise BadInput(
+                f"the record at line {self._line} is damaged, or larger than "
+                f"{RECORD_CHARS >> 20} MB; remove it or export the file again"
+            )
+        more = self._file.read(max(READ_CHARS, len(rest)))
+        self._text, self._at = rest + more, 0
+        return bool(more)
+
+
+def converted(
+    records: Iterable[Located], shape: type[S], note: Callable[[str, str, str | None], None]
+) -> Iterator[tuple[str, S]]:
+    """Each record as `shape`. A field of the wrong type is left out, and the rest is kept."""
+    for where, record in records:
+        if record is None:
+            note(where, "not a JSON object", "issue")
+            continue
+        dropped = []
+        while True:
+            try:
+                typed = msgspec.convert(record, shape, strict=False)
+            except (msgspec.ValidationError, UnicodeError) as error:
+                if (field := _FIELD_AT_FAULT.search(str(error))) and field[1] in record:
+                    dropped.append(field[1])
+                    del record[field[1]]
+                    continue
+                note(where, f"it has no usable `{shape.__struct_encode_fields__[0]}`", "issue")
+            else:
+                for name in dropped:
+                    note(where, f"`{name}` has an unexpected form, and was left out", None)
+                yield where, typed
+            break

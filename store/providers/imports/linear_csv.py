@@ -1,0 +1,206 @@
+"""Reads the CSV that Linear exports, from a workspace or a view."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec import UNSET
+
+from store.model.records import CLOSED, Category
+from store.model.refusals import BadInput
+from store.providers.imports.dates import Dates, Order
+from store.providers.imports.incoming import Cycle, Issue, Item, Milestone, Project, Ref, Team
+from store.providers.imports.reading import Reader, category_named
+from store.providers.imports.sheets import Sheet
+from store.tools.defaults import ISSUE_STATUSES
+from store.tools.tool import Opt, whole
+
+Cells = dict[str, str]
+
+PRIORITIES = {"": 0, "no priority": 0, "none": 0, "urgent": 1, "high": 2, "medium": 3, "low": 4}
+PRIORITIES |= {"normal": 3} | {str(number): number for number in range(5)}
+SIZES = {"xs": 1, "s": 2, "m": 3, "l": 5, "xl": 8, "xxl": 13, "xxxl": 21}
+
+TIMES = {
+    "started": "started_at",
+    "completed": "completed_at",
+    "canceled": "canceled_at",
+    "cancelled": "canceled_at",
+    "archived": "archived_at",
+}
+LINKS = {"parentissue": "parent", "parent": "parent", "duplicateof": "duplicate_of"}
+RELATIONS = {"blockedby": "blocked_by", "blocks": "blocks", "relatedto": "related_to"}
+KEPT_AS_SOURCE = {"initiatives": "initiatives", "roadmaps": "roadmaps", "slastatus": "slaStatus"}
+
+_DATED = ("created", "updated", "duedate", "cyclestart", "cycleend", *TIMES)
+_READ = {
+    *("id", "team", "title", "description", "status", "estimate", "priority", "project"),
+    *("creator", "assignee", "labels", "cyclenumber", "cyclename", "milestone", "projectmilestone"),
+    *(*_DATED, *LINKS, *RELATIONS, *KEPT_AS_SOURCE),
+}
+_REDUNDANT = {"", "uuid", "projectid", "projectmilestoneid", "timeinstatusminutes", "triaged"}
+_KEY = re.compile(r"\w{1,30}-\d{1,12}")
+_OWN_STATUSES = {name.lower(): category for name, category, _ in ISSUE_STATUSES}
+
+
+def is_header(headings: set[str]) -> bool:
+    return headings >= {"id", "title"}
+
+
+class LinearCsv(Reader):
+    def __init__(self, sheet: Sheet, order: Order | None = None) -> None:
+        super().__init__()
+        self._sheet = sheet
+        self._dates = Dates(order)
+        self._categories: dict[str, Category] = {}
+
+    def parse_time(self, text: str) -> datetime:
+        return self._dates.parse(text)
+
+    def records(self) -> Iterator[Item]:
+        self._survey()
+        for line, cells, fault in self._sheet:
+            if fault or not _KEY.fullmatch(cells["id"]):
+                self.note(f"line {line}", fault or "it has no ID like ENG-12", "issue")
+            else:
+                yield self._issue(cells)
+
+    def _survey(self) -> None:
+        """Learn what no one row can tell: the order of dates, and each status's category."""
+        signs: defaultdict[str, Counter[Category]] = defaultdict(Counter)
+        unread = set(self._sheet.headings) - _READ - _REDUNDANT
+        dated = [heading for heading in _DATED if heading in self._sheet.headings]
+        has_rows, filled = False, set[str]()
+        for line, cells, fault in self._sheet:
+            has_rows = True
+            if fault or not _KEY.fullmatch(cells["id"]):
+                continue
+            signs[cells.get("status", "").lower()][_sign(cells)] += 1
+            filled.update(heading for heading in unread if cells[heading])
+            for heading in dated:
+                if cells[heading][:1].isdigit():
+                    self._dates.observe(f"line {line}", cells[heading])
+        if has_rows and not signs:
+            raise BadInput("no row has an ID like ENG-12, so it is not Linear's CSV export")
+        self._dates.settle()
+        self._categories = {name: self._category(name, seen) for name, seen in signs.items()}
+        for written, heading in zip(self._sheet.header, self._sheet.headings, strict=True):
+            if heading in filled:
+                self.note(written, "a column has no field here, and was left out")
+
+    def _category(self, status: str, signs: Counter[Category]) -> Category:
+        """The export does not say, so the status's name and its issues' dates must."""
+        if not status or status in _OWN_STATUSES:
+            return _OWN_STATUSES.get(status, "unstarted")
+        usual, commonest = category_named(status), signs.most_common(1)[0][0]
+        if commonest in CLOSED:
+            return "duplicate" if usual == "duplicate" else commonest
+        if usual and (usual not in CLOSED or "completed" not in self._sheet.headings):
+            return usual
+        if commonest == "started":
+            return "started"
+        if usual is None:
+            self.note(status, "nothing shows this status's category; filed under unstarted")
+        return usual or "unstarted"
+
+    def _issue(self, cells: Cells) -> Issue:
+        """A column that the file lacks states nothing. An empty cell states that there is none."""
+        key = cells["id"].upper()
+        team = key.rpartition("-")[0]
+        issue = Issue(
+            ref=key,
+            title=cells["title"],
+            description=cells.get("description", UNSET),
+            team=self.named(Team, team, name=cells.get("team") or team, key=team),
+            created_at=self.time(key, cells.get("created")) or UNSET,
+            updated_at=self.time(key, cells.get("updated")) or None,
+            extra={name: cells[h][:200] for h, name in KEPT_AS_SOURCE.items() if cells.get(h)},
+        )
+        if status := cells.get("status"):
+            issue.status = self.status(status, self._categories[status.lower()])
+        if "priority" in cells:
+            issue.priority = self._priority(key, cells["priority"])
+        if "estimate" in cells:
+            issue.estimate = self._estimate(key, cells["estimate"])
+        if "duedate" in cells:
+            issue.due_date = self.day(key, cells["duedate"])
+        if "labels" in cells:
+            issue.labels = [self.label(name) for name in _listed(cells["labels"])]
+        for heading in cells.keys() & ("creator", "assignee"):
+            setattr(issue, heading, self.person(cells[heading]))
+        for heading in cells.keys() & TIMES.keys():
+            setattr(issue, TIMES[heading], self.time(key, cells[heading]))
+        for heading in cells.keys() & LINKS.keys():
+            setattr(issue, LINKS[heading], cells[heading] or None)
+        for heading in cells.keys() & RELATIONS.keys():
+            setattr(issue, RELATIONS[heading], _listed(cells[heading].replace(";", ",")))
+        self._place(issue, team, cells)
+        if "cyclenumber" in cells:
+            issue.cycle = self._cycle(key, team, cells)
+        return issue
+
+    def _place(self, issue: Issue, team: str, cells: Cells) -> None:
+        if "project" in cells:
+            name = cells["project"]
+            issue.project = self.named(Project, name, teams=[]) if name else None
+        milestone = cells.get("projectmilestone", cells.get("milestone"))
+        if issue.project:
+            project = self.described(Project, issue.project)
+            project.teams = sorted({*(project.teams or ()), team.lower()})
+        if milestone and issue.project:
+            ref = f"{issue.project}/{milestone}"
+            issue.milestone = self.named(Milestone, ref, name=milestone, project=issue.project)
+        elif milestone:
+            self.note(issue.ref, "a milestone without a project was left out")
+        elif milestone is not None:
+            issue.milestone = None
+
+    def _cycle(self, key: str, team: str, cells: Cells) -> Opt[Ref | None]:
+        if not cells["cyclenumber"]:
+            return None
+        number = _number(cells["cyclenumber"])
+        start, end = (self.time(key, cells.get(heading)) for heading in ("cyclestart", "cycleend"))
+        if not (isinstance(number, int) and start and end):
+            self.note(key, "a cycle without a number, a start and an end was left out")
+            return UNSET
+        return self.named(
+            Cycle,
+            f"{team}/{number}",
+            name=cells.get("cyclename") or f"Cycle {number}",
+            number=number,
+            team=team.lower(),
+            starts_at=start,
+            ends_at=end,
+        )
+
+    def _priority(self, key: str, text: str) -> Opt[int]:
+        priority = PRIORITIES.get(text.lower().removesuffix(".0"))
+        if priority is None:
+            self.note(f"{key}: {text[:20]}", "a priority is not one of Linear's, and was left out")
+        return UNSET if priority is None else priority
+
+    def _estimate(self, key: str, text: str) -> Opt[int | float | None]:
+        estimate = SIZES.get(text.lower()) or _number(text)
+        if text and estimate is None:
+            self.note(f"{key}: {text[:20]}", "an estimate is not a number, and was left out")
+            return UNSET
+        return estimate
+
+
+def _sign(cells: Cells) -> Category:
+    if cells.get("canceled") or cells.get("cancelled"):
+        return "canceled"
+    if cells.get("completed"):
+        return "completed"
+    return "started" if cells.get("started") else "unstarted"
+
+
+def _listed(cell: str) -> list[str]:
+    return [name for name in map(str.strip, cell.split(",")) if name]
+
+
+def _number(text: str) -> int | float | None:
+    """No estimate or cycle reaches a thousand, so a comma is a decimal one."""
+    found = re.fullmatch(r"[+']?(\d{1,9}(?:[.,]\d+)?)(?: ?(?:points?|pts?))?", text.lower())
+    return whole(float(found[1].replace(",", "."))) if found else None

@@ -1,0 +1,74 @@
+"""Keeps both ends of each imported relation in step, whichever arrives first."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from store.db.database import one_of
+from store.model.records import Issue
+from store.tools.context import Tx
+from store.tools.relations import INVERSE, Relation
+
+
+class Edge(NamedTuple):
+    issue_id: str
+    relation: Relation
+    other_id: str
+
+
+class Links:
+    """Two new issues are stored already linked. Every other link waits until all issues are in."""
+
+    def __init__(self) -> None:
+        self.inbound: defaultdict[str, list[tuple[Relation, str]]] = defaultdict(list)
+        """What other new issues say of each new one."""
+        self.removed: list[Edge] = []
+        self.added: list[Edge] = []
+        self.awaited: list[tuple[str, str]] = []
+        """Each issue that named a newcomer before it was here, with the newcomer."""
+
+    def note_arrivals(self, tx: Tx, ids: list[str]) -> None:
+        where = one_of("value", ids)
+        query = f"SELECT id, value FROM issue_outsiders WHERE {where.text} ORDER BY id, value"
+        self.awaited += [(row[0], row[1]) for row in tx.db.execute(query, where.params)]
+
+
+def attach(issue: Issue, relation: Relation, other_id: str) -> None:
+    # A new list, since a shallow copy of the issue may be in use as its earlier state.
+    if other_id not in (ids := getattr(issue, relation)):
+        setattr(issue, relation, [*ids, other_id])
+
+
+def detach(issue: Issue, relation: Relation, other_id: str) -> None:
+    setattr(issue, relation, [each for each in getattr(issue, relation) if each != other_id])
+
+
+def prune_outside(issue: Issue) -> None:
+    if issue.outside:
+        named = {issue.parent_id, issue.duplicate_of, *issue.blocks, *issue.blocked_by}
+        named.update(issue.related_to)
+        issue.outside = {other: key for other, key in issue.outside.items() if other in named}
+
+
+def welcome(tx: Tx, pairs: list[tuple[str, str]]) -> None:
+    """Turn references to issues that have now arrived into relations."""
+    for issue_id, newcomer_id in pairs:
+        issue, newcomer = tx.get(Issue, issue_id), tx.get(Issue, newcomer_id)
+        if issue and newcomer:
+            issue.outside.pop(newcomer_id, None)
+            for relation, inverse in INVERSE.items():
+                if newcomer_id in getattr(issue, relation):
+                    attach(newcomer, inverse, issue_id)
+            tx.put(issue)
+            tx.put(newcomer)
+
+
+def set_edges(tx: Tx, edges: list[Edge], *, present: bool) -> None:
+    change = attach if present else detach
+    for issue_id, relation, other_id in edges:
+        for near, name, far in (
+            (issue_id, relation, other_id),
+            (other_id, INVERSE[relation], issue_id),
+        ):
+            if issue := tx.get(Issue, near):
+                change(issue, name, far)
+                tx.put(issue)

@@ -1,0 +1,84 @@
+"""The rows of a CSV file by heading, however a spreadsheet has saved it."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import IO, NamedTuple, Self
+
+from store.providers.imports.json_records import RECORD_CHARS
+
+SEPARATORS = ",;\t|"
+TITLE_LINES = 30
+HEADER_CHARS = 20_000
+
+_GUARDED = tuple(f"'{first}" for first in "=+-@<>\t\r＝＋－＠＜＞∑√∏≤≥±÷×")
+"""Exports put an apostrophe before what a spreadsheet would take for a formula."""
+
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, str]
+    fault: str | None = None
+
+
+class Sheet:
+    """Each pass reads the file from its start."""
+
+    def __init__(self, file: IO[str], skip: int, separator: str, header: list[str]) -> None:
+        self._file = file
+        self._skip = skip
+        self._separator = separator
+        self.header = header
+        self.headings = [heading_of(cell) for cell in header]
+
+    @classmethod
+    def find(cls, file: IO[str], is_header: Callable[[set[str]], bool]) -> Self | None:
+        """The header may be below a title, and tells which separator is in use."""
+        csv.field_size_limit(RECORD_CHARS)
+        file.seek(0)
+        for number in range(1, TITLE_LINES + 1):
+            line = file.readline(HEADER_CHARS)
+            for separator in SEPARATORS:
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+                if is_header(set(map(heading_of, cells))):
+                    return cls(file, number, separator, cells)
+        return None
+
+    def __iter__(self) -> Iterator[Row]:
+        self._file.seek(0)
+        lines = islice(self._file, self._skip, None)
+        rows = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+        while True:
+            line = self._skip + rows.line_num + 1
+            try:
+                cells = [cell.strip() for cell in next(rows)]
+            except StopIteration:
+                return
+            except csv.Error:
+                yield Row(line, {}, "its quotes do not pair up")
+                continue
+            if any(cells[len(self.headings) :]):
+                yield Row(line, {}, "it has more cells than the header")
+            elif any(cells) and not self._repeats_header(cells):
+                cells = [cell[1:] if cell.startswith(_GUARDED) else cell for cell in cells]
+                cells += [""] * (len(self.headings) - len(cells))
+                # Backwards, so that the first of two columns with one heading counts.
+                yield Row(
+                    line,
+                    dict(
+                        zip(self.headings[::-1], cells[len(self.headings) - 1 :: -1], strict=True)
+                    ),
+                )
+
+    def _repeats_header(self, cells: list[str]) -> bool:
+        return (
+            len(cells) > 1
+            and cells[1] == self.header[1].strip()
+            and heading_of(cells[0]) == self.headings[0]
+        )
+
+
+def heading_of(cell: str) -> str:
+    """`Due Date`, `due_date` and ` DUE DATE ` are one heading."""
+    return re.sub(r"[\W_]+", "", cell.lower())
