@@ -21,8 +21,8 @@ _AGO_SECONDS = (365 * 86400, 30 * 86400, 7 * 86400, 86400, 3600, 60, 1)
 
 def stamp(moment: datetime) -> str:
     """A moment with no zone is taken as UTC, never as this machine's local time."""
-    utc = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-    return utc.isoformat(timespec="milliseconds") + "Z"
+    utc = moment.astimezone(UTC) if moment.tzinfo else moment
+    return utc.isoformat("T", "milliseconds")[:23] + "Z"
 
 
 def now(clock: Clock = system_clock) -> str:
