@@ -157,6 +157,14 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def size(count: float) -> str:
+    """Of bytes: `812 B`, `3.4 MB`."""
+    units = ["B", "kB", "MB", "GB", "TB"]
+    while count >= 999.95 and len(units) > 1:
+        count, units = count / 1000, units[1:]
+    return f"{count:.0f} B" if units[0] == "B" else f"{count:.1f} {units[0]}"
+
+
 def _toned(cell: Cell) -> Toned:
     text, tone = cell if isinstance(cell, Toned) else (cell or "", None)
     return Toned(line(text), tone)

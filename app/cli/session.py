@@ -14,7 +14,7 @@ import msgspec
 from app.cli.printing import echo, plain
 from store.home import Home
 from store.journal.tracker import Tracker
-from store.model.actors import OWNER, Caller, unnamed_worker
+from store.model.actors import OWNER, Caller, Role, unnamed_worker
 from store.model.refusals import Forbidden, Refusal
 from store.model.shape import Json
 from store.service.desk import Desk
@@ -113,6 +113,15 @@ class Session:
             return self.service.call(tool, arguments, as_owner=as_owner)
         caller = self._bearer or (self.owner() if as_owner else self.caller)
         return Desk(self.home, self.tracker, Path.cwd()).call(caller, tool, arguments)
+
+    def local_caller(self, doing: str, roles: frozenset[Role]) -> Caller:
+        """The caller of a command that works on the local store without a tool."""
+        from store.service import tokens
+
+        tokens.admit(self.tracker.db, self.caller)
+        if self.caller.role not in roles:
+            raise Forbidden(f"the role {self.caller.role} cannot {doing}")
+        return self.caller
 
     def read(self, tool: str, arguments: Json, *, as_owner: bool = False) -> Any:
         """As `call`, but a connected home answers from its pool, offline too."""
