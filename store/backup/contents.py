@@ -15,6 +15,7 @@ from store.db.tables import TABLES, Table
 from store.evidence.blobs import Blobs, blobs_of
 from store.home import Home
 from store.model.ledger import AuditEntry, Commit, Head, Receipt
+from store.model.refusals import Refusal
 from store.model.shape import encode
 
 BATCH_BYTES = 1024 * 1024
@@ -128,6 +129,7 @@ SECTIONS: tuple[Section, ...] = (
 JOURNAL_TABLES = ("commits", "audit", "audit_entities", "receipts", "counters")
 PASSING_TABLES = ("snapshots", "snapshot_rows", "uploads")
 """They describe contents for a while, so they end with them."""
+HOST_TABLES = ("settings", "tokens", "pairing_codes")
 
 
 class Contents(Protocol):
@@ -188,6 +190,11 @@ def batches(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def cause_of(damage: Refusal) -> str:
+    """What is wrong, less the advice that follows it."""
+    return damage.detail.rpartition("; ")[0] or damage.detail
 
 
 def _text(raw: msgspec.Raw) -> str:

@@ -48,15 +48,20 @@ def replace_store(
         with target.db.writing():
             before()
             if backup:
-                with explaining_faults(f"write {backup}"):
-                    make_private_folder(backup.parent)
-                write_export(target, backup, with_evidence=False)
+                back_up(target, backup)
             head = replace_rows(target.db, source)
             head.store_id = head.store_id if keep_id else random_id()
             ledger.write_head(target.db, head)
             after(head)
             ledger.write_head(target.db, head)
     return head
+
+
+def back_up(store: Stored, path: Path) -> None:
+    """Call it under the write lock, so that the backup misses no write."""
+    with explaining_faults(f"write {path}"):
+        make_private_folder(path.parent)
+    write_export(store, path, with_evidence=False)
 
 
 def replace_rows(db: Database, source: Contents) -> Head:

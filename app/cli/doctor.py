@@ -1,0 +1,186 @@
+"""`muster doctor`."""
+
+import os
+import textwrap
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+import click
+
+from app.cli.printing import Tone, line, paint, relative, size, terminal_width
+from app.cli.session import Session, examples, with_session
+from store.backup import checkup
+from store.backup.checkup import Finding, bytes_under
+from store.backup.contents import cause_of
+from store.backup.restore import BACKUPS
+from store.db.database import Database
+from store.db.migrations import FORMAT
+from store.db.sqlite import Sqlite
+from store.home import Home
+from store.journal.tracker import Tracker
+from store.model.refusals import Damaged, Refusal, Unavailable
+from store.model.shape import as_json
+from store.providers import whereabouts
+from syncclient.replica import Replica
+
+MARKS: dict[str, tuple[str, Tone]] = {
+    "ok": ("✓", "good"),
+    "warning": ("!", "warning"),
+    "problem": ("✗", "bad"),
+}
+NAME_COLUMNS = 10
+
+
+@click.command(epilog=examples("muster doctor", "muster doctor --json"))
+@with_session
+def doctor(session: Session) -> None:
+    """Say which store is in use and why, and prove that it is whole.
+
+    It checks the database, the hash chains, the evidence and the outbox, and names the fix for
+    each problem. It exits 3 if there is one.
+    """
+    findings = list(_findings(session))
+    problems = [each for each in findings if each.status == "problem"]
+    report = {"ok": not problems, "checks": [as_json(each) for each in findings]}
+    if problems:
+        message = "; ".join(f"{each.name}: {each.detail}" for each in problems)
+        report |= Damaged(message, "unhealthy").as_json()
+    session.show(report, lambda _: "\n".join(map(_worded, findings)))
+    if problems:
+        raise click.exceptions.Exit(Damaged.exit_code)
+
+
+def _findings(session: Session) -> Iterator[Finding]:
+    home = session.home
+    yield _home(home)
+    if os.environ.get("MUSTER_URL", "").strip() or home.connection.exists():
+        yield _service(session)
+    else:
+        yield _store(home)
+        yield from _backend(home)
+        yield from checkup.examine(home)
+    yield from _outbox(home)
+    yield _sizes(home)
+
+
+def _home(home: Home) -> Finding:
+    why = "MUSTER_HOME names it" if os.environ.get("MUSTER_HOME") else "MUSTER_HOME is not set"
+    detail, facts = f"{_shown(home.folder)}, because {why}", {"path": _shown(home.folder)}
+    if home.folder.exists() and not home.folder.is_dir():
+        return Finding("home", "problem", f"{detail}; it is a file", "name a folder", facts)
+    private = [home.store, home.client, home.connection, home.evidence, home.folder / BACKUPS]
+    is_enterable = os.access(home.folder, os.X_OK) and home.folder.stat().st_mode & 0o011
+    if is_enterable and (open_ := [p for p in private if p.exists() and p.stat().st_mode & 0o066]):
+        detail += f"; other accounts can open {open_[0].name}"
+        return Finding("home", "warning", detail, f"chmod 700 {_shown(home.folder)}", facts)
+    return Finding("home", "ok", detail, None, facts)
+
+
+def _store(home: Home) -> Finding:
+    if home.database_url:
+        name = "PostgreSQL"
+        with suppress(Refusal), closing(home.open_database()) as db:
+            name = db.name
+        detail = f"{name}, because MUSTER_DATABASE_URL is set"
+        return Finding("store", "ok", detail, None, {"kind": "postgres"})
+    why = "MUSTER_URL and MUSTER_DATABASE_URL are not set, and this home is not connected"
+    facts = {"kind": "sqlite", "path": _shown(home.store)}
+    return Finding("store", "ok", f"{_shown(home.store)} (SQLite), because {why}", None, facts)
+
+
+def _service(session: Session) -> Finding:
+    is_named = os.environ.get("MUSTER_URL", "").strip()
+    why = "MUSTER_URL names it" if is_named else "`muster connect` was run in this home"
+    try:
+        assert session.service, "the environment or the home names one"
+        url, identity = session.service.endpoint.url, session.service.whoami()
+    except Refusal as fault:
+        fix = "start the service, or correct its address and token"
+        fix += "" if is_named else " with `muster connect`; edits queue here meanwhile"
+        return Finding("store", "problem", f"a service, because {why}; {fault}", fix)
+    detail = (
+        f"the service at {url}, because {why}; you are {identity.actor.label} ({identity.role}). "
+        "Run `muster doctor` on its machine to prove its store"
+    )
+    facts = {"kind": "service", "url": url, "storeId": identity.store_id}
+    return Finding("store", "ok", detail, None, facts)
+
+
+def _backend(home: Home) -> Iterator[Finding]:
+    """A store that cannot be read has its own finding."""
+    has_store = home.database_url or home.store.exists()
+    with suppress(Unavailable), closing(home.open_database() if has_store else _blank()) as db:
+        with db.reading():
+            if db.format_version() != FORMAT:
+                return
+        here = whereabouts.of_folder(db, Path.cwd())
+        others = [each for each in whereabouts.of_projects(db) if each.project != here.project]
+        for told in (here, *others):
+            subject = "" if told is here else f"for {told.project}: "
+            known = f"{told.place}, because {told.why}" if told.place else "it cannot be told"
+            # Another project's trouble does not stop the work in this folder.
+            trouble: checkup.Status = "problem" if told is here else "warning"
+            status = trouble if told.problem else "ok"
+            yield Finding("backend", status, subject + known, told.problem, as_json(told))
+
+
+def _blank() -> Database:
+    """What a new store would be, without making one."""
+    return Tracker(Sqlite(None)).db
+
+
+def _outbox(home: Home) -> Iterator[Finding]:
+    if not home.client.exists():
+        yield Finding("outbox", "ok", "empty", None, {"pending": 0, "refused": 0, "held": 0})
+        return
+    try:
+        with Replica(home.client) as replica:
+            status = replica.status()
+            with replica.db.reading():
+                checkup.require_sound_pages(replica.db)
+    except Damaged as damage:
+        fix = (
+            f"close Muster and move {_shown(home.client)} aside: the copy of the store is fetched "
+            "again, but edits and drafts that were never sent stay in that file"
+        )
+        yield Finding("outbox", "problem", cause_of(damage), fix)
+        return
+    except Unavailable as fault:
+        yield checkup.failure("outbox", fault)
+        return
+    counts = {"pending": status.pending, "refused": status.refused, "held": status.held}
+    detail = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "empty"
+    detail += f"; last synced {relative(status.synced_at)}" if status.synced_at else ""
+    if status.refused or status.held:
+        yield Finding("outbox", "warning", detail, "settle them with `muster outbox`", counts)
+    elif status.pending:
+        yield Finding("outbox", "warning", detail, "send them with `muster sync`", counts)
+    else:
+        yield Finding("outbox", "ok", detail, None, counts)
+
+
+def _sizes(home: Home) -> Finding:
+    places = {"store": home.store, "evidence": home.evidence, "pool": home.client}
+    sizes = {name: bytes_under(path) for name, path in places.items()}
+    sizes["backups"] = bytes_under(home.folder / BACKUPS)
+    sizes["backups"] += sum(map(bytes_under, home.folder.glob("*.format-*.db")))
+    detail = ", ".join(f"{name} {size(count)}" for name, count in sizes.items() if count)
+    return Finding("sizes", "ok", detail or "nothing is kept in this home", None, sizes)
+
+
+def _worded(finding: Finding) -> str:
+    margin = " " * (NAME_COLUMNS + 2)
+    room = max((terminal_width() or 10_000) - len(margin), 30)
+    texts = [finding.detail, *([f"Fix: {finding.fix}"] if finding.fix else [])]
+    lines = [
+        each
+        for text in texts
+        for each in textwrap.wrap(line(text), room, break_long_words=False, break_on_hyphens=False)
+    ]
+    name = paint(finding.name.capitalize().ljust(NAME_COLUMNS), "strong")
+    return f"{paint(*MARKS[finding.status])} {name}" + f"\n{margin}".join(lines)
+
+
+def _shown(path: Path) -> str:
+    return click.format_filename(path)

@@ -1,0 +1,180 @@
+"""Examines a store without changing it. A check that fails does not stop the others."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Literal
+
+from store.backup.contents import Stored, cause_of
+from store.db.database import Database
+from store.db.migrations import FORMAT
+from store.db.records import Records
+from store.db.tables import TABLES, Table
+from store.home import Home
+from store.journal import chains
+from store.model.refusals import Damaged, Unavailable
+from store.model.shape import Json, Shape
+from store.model.workflow import Evidence
+
+RESTORE = "bring back an export with `muster restore FILE`; it keeps a copy of what is here"
+REBUILD = "run `muster export FILE`, then `muster restore FILE`, which rebuilds every index"
+NAMED = 5
+"""How many faulty records a finding names."""
+
+Status = Literal["ok", "warning", "problem"]
+
+
+class Finding(Shape):
+    name: str
+    status: Status
+    detail: str
+    fix: str | None = None
+    facts: Json = {}  # noqa: RUF012
+
+
+def examine(home: Home) -> Iterator[Finding]:
+    if not home.database_url and not home.store.exists():
+        yield Finding("database", "ok", "none yet; the first write makes it")
+        return
+    try:
+        with closing(home.open_database()) as db:
+            with db.reading():
+                version = db.format_version()
+            yield _format(version)
+            if version == FORMAT:
+                store = Stored.at(home, db)
+                checks = {"database": _database, "chains": _chains, "records": _records}
+                for name, check in (checks | {"evidence": _evidence}).items():
+                    yield _safely(name, check, store)
+    except Unavailable as fault:
+        yield failure("database", fault)
+
+
+def failure(name: str, fault: Unavailable) -> Finding:
+    if isinstance(fault, Damaged):
+        return Finding(name, "problem", cause_of(fault), RESTORE)
+    return Finding(name, "problem", fault.detail)
+
+
+def _safely(name: str, check: Callable[[Stored], Finding], store: Stored) -> Finding:
+    try:
+        with store.db.reading():
+            return check(store)
+    except Unavailable as fault:
+        return failure(name, fault)
+
+
+def _format(version: int) -> Finding:
+    facts = {"format": version}
+    if version > FORMAT:
+        detail = f"{version}, written by a newer Muster; this one reads up to {FORMAT}"
+        return Finding("format", "problem", detail, "upgrade Muster", facts)
+    if version == 0:
+        fix = "the next command starts a new store here; if it held work, " + RESTORE
+        return Finding("format", "warning", "the database is empty", fix, facts)
+    if version < FORMAT:
+        fix = "any other command upgrades it, after a backup; then run `muster doctor` again"
+        return Finding("format", "warning", f"{version}, older than {FORMAT}", fix, facts)
+    return Finding("format", "ok", str(version), None, facts)
+
+
+def require_sound_pages(db: Database) -> None:
+    """A database server looks after its own."""
+    if db.dialect == "sqlite" and (verdict := db.value("PRAGMA integrity_check(1)")) != "ok":
+        raise Damaged.by(db.name, verdict.rpartition("\n")[2])
+
+
+def _database(store: Stored) -> Finding:
+    require_sound_pages(store.db)
+    head = store.head
+    state = "every page is sound" if store.db.dialect == "sqlite" else "the server answers"
+    mirror = ", a read-only mirror" if head.mirror else ""
+    facts = {"storeId": head.store_id, "lastSyncId": head.sync_id}
+    return Finding("database", "ok", f"{state}; store {head.store_id}{mirror}", None, facts)
+
+
+def _chains(store: Stored) -> Finding:
+    lengths = chains.prove(store.db)
+    proved = ", ".join(f"{table} {length:,}" for table, length in lengths.items())
+    return Finding("chains", "ok", f"proved: {proved}", None, lengths)
+
+
+def _records(store: Stored) -> Finding:
+    counts, unreadable, misfiled = {}, list[str](), list[str]()
+    for table in TABLES:
+        counts[table.name] = _read_table(store.db, table, unreadable, misfiled)
+    if unreadable:
+        return Finding("records", "problem", f"cannot read {_some(unreadable)}", RESTORE, counts)
+    if misfiled:
+        detail = f"the indexes disagree with {_some(misfiled)}"
+        return Finding("records", "problem", detail, REBUILD, counts)
+    lost = "SELECT key FROM issues WHERE status_id NOT IN (SELECT id FROM issue_statuses)"
+    if keys := [key.upper() for (key,) in store.db.execute(lost)]:
+        return Finding(
+            "records", "problem", f"the status of {_some(keys)} is gone", RESTORE, counts
+        )
+    shown = ", ".join(f"{name} {counts[name]:,}" for name in ("issues", "comments", "projects"))
+    return Finding("records", "ok", f"{sum(counts.values()):,} read: {shown}", None, counts)
+
+
+def _read_table(db: Database, table: Table[Any], unreadable: list[str], misfiled: list[str]) -> int:
+    """Decode every row, and compare it with what was copied out of it."""
+    first = next(iter(db.execute(f"SELECT data FROM {table.name} LIMIT 1")), None)
+    listed, count = dict.fromkeys(table.lists, 0), 0
+    try:
+        names = ["id", *table.columns(table.decode(first[0]))] if first else ["id"]
+    except Damaged:
+        names = ["id"]
+    for data, *copied in db.stream(f"SELECT data, {', '.join(names)} FROM {table.name}"):
+        count += 1
+        try:
+            record = table.decode(data)
+        except Damaged:
+            unreadable.append(f"{table.kind.model} {copied[0]}")
+            continue
+        if copied != [record.id, *table.columns(record).values()]:
+            misfiled.append(f"{table.kind.model} {getattr(record, 'identifier', record.id)}")
+        for name, values in table.lists.items():
+            listed[name] ^= _mark((record.id, value) for value in set(values(record)))
+    for name, mark in listed.items():
+        if mark != _mark(db.stream(f"SELECT id, value FROM {name}")):
+            misfiled.append(f"the table {name}")
+    return count
+
+
+def _mark(pairs: Iterator[tuple[Any, ...]]) -> int:
+    """The same for the same pairs in any order, so that two sets compare in constant memory."""
+    mark = 0
+    for pair in pairs:
+        mark ^= hash(pair)
+    return mark
+
+
+def _evidence(store: Stored) -> Finding:
+    recorded = store.recorded_hashes()
+    sizes = dict(store.blobs.every())
+    spare = sizes.keys() - set(recorded)
+    facts = {"blobs": len(sizes), "bytes": sum(sizes.values()), "withoutRecord": len(spare)}
+    if lost := [sha256 for sha256 in recorded if not store.blobs.holds(sha256)]:
+        names = [_name_of(store.db, sha256) for sha256 in lost[:NAMED]] + lost[NAMED:]
+        detail = f"the bytes of {_some(names)} are missing or changed"
+        fix = "push the same file again with `muster evidence push FILE`, or " + RESTORE
+        return Finding("evidence", "problem", detail, fix, facts | {"lost": lost})
+    extra = f"; {len(spare):,} more belong to no record" if spare else ""
+    return Finding("evidence", "ok", f"hashes checked: {len(recorded):,}{extra}", None, facts)
+
+
+def _name_of(db: Database, sha256: str) -> str:
+    record = Records(db).find(Evidence, "sha256 = ? LIMIT 1", sha256)[0]
+    return f"{record.file_name} ({record.issue_key or sha256[:12]})"
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
+    return ", ".join(names[:NAMED]) + more
+
+
+def bytes_under(path: Path) -> int:
+    """Of a folder's files, or of a database file with its log."""
+    files = path.rglob("*") if path.is_dir() else (path, Path(f"{path}-wal"))
+    return sum(file.stat().st_size for file in files if file.is_file())
