@@ -1,0 +1,102 @@
+"""Opening the terminal UI: on the user's store, on a service elsewhere, or on the demo."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from app.cli.session import Session, agent_variable, with_session
+from store.home import Home
+from store.model.ids import sha256
+from store.model.refusals import BadInput, Forbidden
+
+if TYPE_CHECKING:
+    from syncclient.connection import Endpoint
+
+KEYS_FILE = "keys.toml"
+
+
+def open_terminal(session: Session) -> None:
+    from syncclient import connection
+
+    _require_terminal(session)
+    home = session.home
+    if named := connection.from_environment():
+        # Edits for one store never sit beside another's.
+        pool = home.folder / f"remote-{sha256(named.url.encode())[:12]}.db"
+        _run(home, home, lambda: named, pool=pool, name=named.url)
+        return
+    _make_sure_of_owner(session)
+    if connected := connection.load(home):
+        _run(home, home, lambda: connected, name=connected.url)
+    else:
+        with _service_beside(home) as endpoint:
+            _run(home, home, endpoint)
+
+
+@click.command()
+@with_session
+def demo(session: Session) -> None:
+    """Look around a throwaway project, with simulated agents at work."""
+    from app.demo import demo_home
+
+    _require_terminal(session)
+    with demo_home() as home, _service_beside(home) as endpoint:
+        _run(home, session.home, endpoint, name="demo")
+
+
+def _require_terminal(session: Session) -> None:
+    if session.as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise BadInput("the terminal UI needs a terminal; `muster --help` lists the other commands")
+
+
+def _make_sure_of_owner(session: Session) -> None:
+    """Whatever is done in the terminal UI is recorded as the owner's."""
+    named = (session.who, os.environ.get("MUSTER_AS"))
+    if others := {who.lower() for who in named if who} - {"owner"}:
+        raise Forbidden(f"the terminal UI is the owner's, and you are acting as {min(others)}")
+    if os.environ.get("MUSTER_TOKEN", "").strip() and not session.home.connection.exists():
+        session.owner()
+    elif variable := agent_variable():
+        question = f"{variable} marks a coding agent's shell. Are you the owner, at the keyboard?"
+        if not click.confirm(question):
+            raise Forbidden("the terminal UI is the owner's; agents use `muster --help`")
+
+
+@contextmanager
+def _service_beside(home: Home) -> "Iterator[Callable[[], Endpoint]]":
+    """It starts when first asked for, which is after the first frame."""
+    from contextlib import ExitStack
+    from functools import cache
+
+    from store.service.sidecar import Sidecar
+    from syncclient.connection import Endpoint
+
+    with ExitStack() as running:
+        sidecar = cache(lambda: running.enter_context(Sidecar(home)))
+        yield lambda: Endpoint(*sidecar().endpoint())
+
+
+def _run(
+    home: Home,
+    settings: Home,
+    endpoint: "Callable[[], Endpoint]",
+    *,
+    pool: Path | None = None,
+    name: str = "",
+) -> None:
+    from app.tui.app import MusterApp
+    from app.tui.keymap import Keymap
+    from app.tui.tabs import whole_table
+    from app.tui.workspace import Workspace
+
+    keymap = Keymap.load(settings.folder / KEYS_FILE, whole_table)
+    with Workspace(home, endpoint, pool=pool, name=name) as workspace:
+        app = MusterApp(workspace, keymap)
+        app.run()
+    if app.return_code:
+        sys.exit(app.return_code)

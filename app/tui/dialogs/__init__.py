@@ -1,0 +1,1 @@
+"""Small windows that ask the owner one thing."""

@@ -1,0 +1,121 @@
+"""The issues as cards, in a column for each status."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from rich.text import Text
+
+from app.tui.actions import Actions
+from app.tui.issues.actions import BOARD
+from app.tui.issues.look import CARD_LINES
+from app.tui.text import one_line
+from app.tui.widgets.painted import InMuster
+from app.tui.widgets.row_list import RowList
+from app.tui.widgets.rows import Row, Rows
+from store.model.records import IssueStatus
+
+COLUMN_WIDTH = 26
+
+
+class Board(InMuster):
+    ACTIONS: ClassVar[tuple[Actions, ...]] = (BOARD,)
+    DEFAULT_CSS = "Board { layout: horizontal; width: 2fr; height: 1fr; display: none; }"
+
+    def __init__(self, marks: dict[str, Row], switched: Callable[[RowList], None]) -> None:
+        super().__init__()
+        self.marks, self.switched = marks, switched
+        self.statuses: list[IssueStatus] = []
+        self.columns: dict[str, RowList] = {}
+        self.index = 0
+        self._leftmost = 0
+
+    @property
+    def column(self) -> RowList:
+        return self.columns[self.statuses[self.index].id]
+
+    def show(
+        self, statuses: list[IssueStatus], rows_in: Callable[[IssueStatus], Rows], keep: str | None
+    ) -> None:
+        """The cursor follows the issue `keep` to whichever column has it."""
+        self.statuses = statuses
+        for status in statuses:
+            if status.id not in self.columns:
+                column = RowList(markable=True, lines=CARD_LINES, classes="panel")
+                column.marks = self.marks
+                self.columns[status.id] = column
+                self.mount(column)
+            self.columns[status.id].show(rows_in(status))
+        in_order = [self.columns[status.id] for status in statuses]
+        self.sort_children(key=lambda each: in_order.index(each) if each in in_order else -1)
+        self.index = min(self.index, len(statuses) - 1)
+        if keep and not (self.column.current and self.column.current.key == keep):
+            self.select(keep)
+        self._arrange()
+
+    def show_sizes(self, sizes: dict[Any, int]) -> None:
+        for status in self.statuses:
+            title = f"{one_line(status.name)} {sizes.get(status.id, 0):,}"
+            self.columns[status.id].border_title = Text(title)
+
+    def select(self, issue_id: str) -> bool:
+        for index, status in enumerate(self.statuses):
+            if self.columns[status.id].select(issue_id):
+                self._go(index)
+                return True
+        return False
+
+    def _go(self, index: int) -> None:
+        had_focus = self.screen.focused in self.columns.values()
+        self.index = max(0, min(index, len(self.statuses) - 1))
+        self.column.display = True
+        if had_focus:
+            self.screen.set_focus(self.column)
+        self._arrange()
+        self.switched(self.column)
+
+    def _arrange(self) -> None:
+        """Show as many columns as fit, around the cursor's."""
+        fitting = max((self.size.width or self.app.size.width) // COLUMN_WIDTH, 1)
+        leftmost = min(self._leftmost, self.index, len(self.statuses) - fitting)
+        self._leftmost = max(leftmost, self.index - fitting + 1, 0)
+        shown = [status.id for status in self.statuses[self._leftmost :][:fitting]]
+        hidden = len(self.statuses) - self._leftmost - len(shown)
+        for status_id, column in self.columns.items():
+            column.display = status_id in shown
+            before = f"← {self._leftmost} more " * bool(self._leftmost and [status_id] == shown[:1])
+            beyond = f"{hidden} more →" * bool(hidden and [status_id] == shown[-1:])
+            if (note := (before + beyond).strip() or None) != column.border_subtitle:
+                column.border_subtitle = note
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def on_descendant_focus(self) -> None:
+        for index, status in enumerate(self.statuses):
+            if self.columns[status.id] is self.screen.focused and index != self.index:
+                self._go(index)
+
+    def can(self, action: str) -> bool:
+        if action.startswith("move"):
+            return self.column.current is not None and self._neighbour(action) is not None
+        return True
+
+    def action_left(self) -> None:
+        self._go(self.index - 1)
+
+    def action_right(self) -> None:
+        self._go(self.index + 1)
+
+    def action_move_left(self) -> None:
+        self._move("move_left")
+
+    def action_move_right(self) -> None:
+        self._move("move_right")
+
+    def _neighbour(self, action: str) -> IssueStatus | None:
+        index = self.index + (1 if action == "move_right" else -1)
+        return self.statuses[index] if 0 <= index < len(self.statuses) else None
+
+    def _move(self, action: str) -> None:
+        if status := self._neighbour(action):
+            self.muster.editing.set_status(self.muster.editing.selected(), status)

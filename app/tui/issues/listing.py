@@ -1,0 +1,120 @@
+"""The issues of a view as rows, read from the pool a few at a time from any place in the order."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from app.tui.issues.look import issue_rows
+from app.tui.issues.view import GROUPINGS, SORTS, View
+from app.tui.widgets.rows import Row, heading
+from app.tui.workspace import Workspace
+from store.db.database import Sql, joined, one_of
+from store.db.issue_query import IssueQuery
+from store.model.records import Issue
+from store.tools import filters
+from store.tools.context import Tx
+
+
+def query_of(tx: Tx, view: View) -> IssueQuery:
+    query = filters.query_for(tx, view.filter, lenient=True)
+    return within(query, "home", view.project) if view.project else query
+
+
+def within(query: IssueQuery, column: str | None, value: Any) -> IssueQuery:
+    if column is None:
+        return query
+    allowed = [each for each in query.columns.get(column, [value]) if each == value]
+    return msgspec.structs.replace(query, columns=query.columns | {column: allowed})
+
+
+def tally(tx: Tx, view: View, column: str | None) -> dict[Any, int]:
+    """How many issues the view has with each value of the column. It reads them all."""
+    query = query_of(tx, view)
+    if column is None:
+        return {None: query.count(tx.db)}
+    where = query.where(tx.db)
+    counting = f"SELECT {column}, count(*) FROM issues WHERE {where.text} GROUP BY 1"
+    return dict(tx.db.execute(counting, where.params))
+
+
+class Listing:
+    def __init__(
+        self, workspace: Workspace, tx: Tx, view: View, query: IssueQuery, sizes: dict[Any, int]
+    ) -> None:
+        """`sizes` is filled in later, by `tally`."""
+        self.workspace, self.query, self.sizes = workspace, query, sizes
+        self.cards = view.board
+        self.sort = SORTS[view.sort]
+        self.grouping = GROUPINGS["none" if view.board else view.group]
+        self.titles = self.grouping.groups(tx)
+        self._tests: dict[Any, Sql] = {}
+
+    def after(self, row: Row | None, count: int) -> list[Row]:
+        return self._walk(row, count, forward=True)
+
+    def before(self, row: Row | None, count: int) -> list[Row]:
+        return self._walk(row, count, forward=False)[::-1]
+
+    def first_of(self, keys: Sequence[str]) -> Row | None:
+        with self.workspace.reading() as tx:
+            for some in (keys[:1], keys[1:]):
+                if some and (found := self._among(tx, some)):
+                    return issue_rows(tx, found[:1], cards=self.cards)[0]
+        return None
+
+    def _among(self, tx: Tx, ids: Sequence[str]) -> list[Issue]:
+        where, wanted = self.query.where(tx.db), one_of("id", ids)
+        # Each is tested on its own, so that the filter's indexes cannot lead.
+        test = f"{wanted.text} AND CASE WHEN {where.text} THEN 1 ELSE 0 END = 1"
+        found = tx.find(Issue, test, *wanted.params, *where.params)
+        listed = [issue for issue in found if self.grouping.value_of(issue) in self.titles]
+        return sorted(listed, key=lambda issue: ids.index(issue.id))
+
+    def _walk(self, start: Row | None, count: int, *, forward: bool) -> list[Row]:
+        groups = list(self.titles)[:: 1 if forward else -1]
+        issue: Issue | None = start.value if start and not start.is_heading else None
+        if start:
+            group = self.grouping.value_of(issue) if issue else start.value
+            groups = groups[groups.index(group) + (start.is_heading and not forward) :]
+        rows: list[Row] = []
+        is_resuming = start is not None and (forward or issue is not None)
+        with self.workspace.reading() as tx:
+            for group in groups:
+                found = self._page(tx, group, issue, count - len(rows), forward)
+                title = [self._heading(group)] if self.grouping.column else []
+                if forward and found and not is_resuming:
+                    rows += title
+                rows += issue_rows(tx, found, cards=self.cards) if found else []
+                if not forward and (found or is_resuming):
+                    rows += title
+                if len(rows) >= count:
+                    break
+                issue, is_resuming = None, False
+        return rows[:count]
+
+    def _page(
+        self, tx: Tx, group: Any, beyond: Issue | None, limit: int, forward: bool
+    ) -> list[Issue]:
+        if group not in self._tests:
+            self._tests[group] = within(self.query, self.grouping.column, group).where(tx.db)
+        tests, columns = [self._tests[group]], self.sort.columns
+        downward = self.sort.descending == forward
+        if "urgency" not in columns:
+            # Every index starts with it. Naming its values lets each be read in order.
+            tests.append(Sql("urgency IN (0, 1, 2, 3, 4)"))
+        if beyond:
+            marks = ", ".join("?" * len(columns))
+            past = f"({', '.join(columns)}) {'<' if downward else '>'} ({marks})"
+            tests.append(Sql(past, self.sort.position(beyond)))
+        where = joined("AND", tests)
+        order = ", ".join(f"{column} {'DESC' if downward else 'ASC'}" for column in columns)
+        chosen = f"SELECT num FROM issues WHERE {where.text} ORDER BY {order} LIMIT ?"
+        return tx.find(Issue, f"num IN ({chosen}) ORDER BY {order}", *where.params, limit)
+
+    def _heading(self, group: Any) -> Row:
+        def titled() -> Row:
+            size = self.sizes.get(group)
+            return heading(self.titles[group], f"{size:,}" if size else "", key=str(group))
+
+        return titled()._replace(draw=lambda width: titled().draw(width), value=group)

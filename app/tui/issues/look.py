@@ -1,0 +1,130 @@
+"""How an issue looks in a line, a card or a mention."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.text import Text
+
+from app.tui.text import ago, columns, fit, one_line
+from app.tui.widgets.document import link_to
+from app.tui.widgets.rows import Row
+from store.db.database import one_of
+from store.model.records import Category, Issue, Stage, User
+from store.tools import issue_views, relations
+from store.tools.context import Tx
+
+CARD_LINES = 3
+
+_STATUS_ICONS: dict[Category, tuple[str, str]] = {
+    "backlog": ("◌", "faint"),
+    "unstarted": ("○", "muted"),
+    "started": ("◐", "warning"),
+    "completed": ("●", "success"),
+    "canceled": ("×", "faint"),
+    "duplicate": ("=", "faint"),
+}
+_PRIORITY_ICONS = (
+    (" · ", "rule"),
+    ("!!!", "danger"),
+    ("▪▪▪", "warning"),
+    ("▪▪ ", "muted"),
+    ("▪  ", "faint"),
+)
+
+
+def status_icon(category: Category, stage: Stage | None = None) -> Text:
+    in_review = category == "started" and stage in ("landed", "delivered")
+    return Text.assemble(("◕", "review") if in_review else _STATUS_ICONS[category])
+
+
+def priority_icon(priority: int) -> Text:
+    return Text.assemble(_PRIORITY_ICONS[priority])
+
+
+def title_of(issue: Issue) -> Text:
+    return Text.assemble((one_line(issue.title), "none" if issue.is_open else "faint"))
+
+
+def mention(issue: Issue) -> Text:
+    """Its status, key and title, as a link."""
+    icon = status_icon(issue.status_type, issue.stage)
+    line = Text.assemble(icon, (f" {one_line(issue.identifier)} ", "muted"), title_of(issue))
+    line.no_wrap, line.overflow = True, "ellipsis"
+    return link_to(issue.id, line)
+
+
+class Glance(NamedTuple):
+    """All that a row shows, read beforehand so that drawing it reads nothing."""
+
+    issue: Issue
+    flag: Text
+    person: Text
+    age: str
+    key_width: int
+
+    def line(self, width: int) -> Text:
+        issue = self.issue
+        left = Text.assemble(
+            priority_icon(issue.priority),
+            " ",
+            status_icon(issue.status_type, issue.stage),
+            (f" {one_line(issue.identifier):{self.key_width}} ", "muted"),
+            self.flag,
+            title_of(issue),
+        )
+        right = Text.assemble((f"{self.age:>4}", "faint"))
+        if width >= 60:
+            right = Text.assemble(fit(self.person, 7), right)
+        # Labels take only the room that the title leaves.
+        room = width - left.cell_len - right.cell_len - 3
+        for label in issue.labels[:3]:
+            tag = Text.assemble("  ", (one_line(label), "faint"))
+            if (room := room - tag.cell_len) >= 0:
+                left.append(tag)
+        return columns(width, left, right)
+
+    def card(self, width: int) -> Text:
+        issue = self.issue
+        key = Text.assemble((one_line(issue.identifier), "muted"), " ", self.person)
+        top = columns(width, key, priority_icon(issue.priority) if issue.priority else Text())
+        title = fit(Text.assemble(self.flag, title_of(issue)), width)
+        return Text("\n").join([top, title, Text("╌" * width, "rule")])
+
+
+def issue_rows(tx: Tx, issues: Sequence[Issue], *, cards: bool = False) -> list[Row]:
+    """Each row's key is the issue's id, and its value the issue."""
+    among = one_of("issue_id", [issue.id for issue in issues])
+    pending = f"SELECT issue_id FROM asks WHERE {among.text} AND status || '' = 'pending'"
+    asking = {issue_id for (issue_id,) in tx.db.execute(pending, among.params)}
+    key_width = _usual_key_width(tx)
+    rows = []
+    for issue in issues:
+        flag = _flag(tx, issue, issue.id in asking)
+        glance = Glance(issue, flag, _person(tx, issue), ago(issue.updated_at, tx.now), key_width)
+        rows.append(Row(issue.id, glance.card if cards else glance.line, issue))
+    return rows
+
+
+def _usual_key_width(tx: Tx) -> int:
+    """Of the newest issues, so that the column stays put as the list scrolls."""
+    newest = "SELECT length(key) AS width FROM issues ORDER BY num DESC LIMIT 100"
+    return min(tx.db.value(f"SELECT max(width) FROM ({newest}) AS newest") or 0, 14)
+
+
+def _flag(tx: Tx, issue: Issue, has_ask: bool) -> Text:
+    if not issue.is_open:
+        return Text()
+    if has_ask or issue.asking:
+        return Text.assemble(("? ", "warning"))
+    if issue.errored:
+        return Text.assemble(("! ", "danger"))
+    is_blocked = issue.blocked or (issue.blocked_by and relations.open_blockers(tx, issue))
+    return Text.assemble(("⊘ ", "danger")) if is_blocked else Text()
+
+
+def _person(tx: Tx, issue: Issue) -> Text:
+    """Whoever holds it, or else its assignee."""
+    if lease := issue_views.live_lease(tx, issue):
+        return Text.assemble((f"▸{one_line(lease.actor.label)}", "agent"))
+    name = issue_views.name_of(tx, User, issue.assignee_id)
+    return Text.assemble((f" {one_line(name)}" if name else "", "muted"))

@@ -1,0 +1,138 @@
+"""Keeps the screen in step with the pool, without ever making a key wait for it."""
+
+import asyncio
+import contextvars
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from rich.text import Text
+
+from app.tui.actions import GLOBAL
+from app.tui.tabs import TABS
+from app.tui.text import counted, dotted, one_line, relative
+from store.model.workflow import Ask
+from store.tools.context import Tx
+from syncclient.replica import Status
+
+if TYPE_CHECKING:
+    from app.tui.app import MusterApp
+
+T = TypeVar("T")
+
+CLOCK_SECONDS = 30
+"""How often ages are redrawn, and leases seen to run out, while nothing is written."""
+REST_AFTER_RELOAD, REST_AFTER_COUNT = 4, 12
+"""Multiples of the time that the work took. However fast agents write, most time is left over."""
+
+_LINK_WORDS = {
+    "live": ("● live", "success"),
+    "connecting": ("◌ connecting", "muted"),
+    "offline": ("○ offline", "warning"),
+    "unreachable": ("× offline", "danger"),
+    "denied": ("× access denied", "danger"),
+}
+
+
+class Live:
+    def __init__(self, app: "MusterApp") -> None:
+        self.app = app
+        self.workspace = app.workspace
+        self.status = self.workspace.replica.status()
+        self._rested_at = 0.0
+        self._known_asks: set[str] | None = None
+        self._told_problem: str | None = None
+        self._jobs: dict[str, tuple[Callable[[Tx], Any], Callable[[Any], object]]] = {}
+        self._busy: set[str] = set()
+
+    def start(self) -> None:
+        """Show what the pool has, and only then begin to sync."""
+        loop, context = asyncio.get_running_loop(), contextvars.copy_context()
+        self.workspace.on_change = lambda: loop.call_soon_threadsafe(self._changed, context=context)
+        self.reload()
+        self.app.set_interval(CLOCK_SECONDS, self.reload)
+        self.app.call_after_refresh(self.workspace.link.start)
+
+    def stop(self) -> None:
+        self.workspace.on_change = lambda: None
+
+    def _changed(self) -> None:
+        if self.app.is_running:
+            self.app.soon(self._rested_at - time.monotonic(), self.reload, name="reload")
+
+    def reload(self) -> None:
+        began, app = time.monotonic(), self.app
+        with app.guarded():
+            before, self.status = self.status, self.workspace.replica.status()
+            with self.workspace.reading() as tx:
+                app.pane.reload(tx)
+                self._announce_asks(tx)
+                app.status_bar.show_status(self._status_line(tx.now))
+            self._announce_trouble(before)
+        app.show_keys()
+        unsettled = self.status.pending + self.status.refused + self.status.held
+        app.tab_bar.show_counts({"outbox": unsettled})
+        for tab in TABS.values():
+            if tab.count:
+                self.compute(f"count {tab.name}", tab.count, partial(self._show_count, tab.name))
+        self._rested_at = time.monotonic() + (time.monotonic() - began) * REST_AFTER_RELOAD
+
+    def compute(self, name: str, read: Callable[[Tx], T], then: Callable[[T], object]) -> None:
+        """Run a slow read on another thread. Of those that wait under one name, the last runs."""
+        self._jobs[name] = (read, then)
+        if name not in self._busy:
+            self._busy.add(name)
+            self.app.run_worker(partial(self._work_through, name), group=name)
+
+    async def _work_through(self, name: str) -> None:
+        await asyncio.sleep(0.03)  # After the frame that asked for it.
+        while job := self._jobs.pop(name, None):
+            read, then = job
+            began = time.monotonic()
+            with self.app.guarded():
+                then(await asyncio.to_thread(self.workspace.read_aside, read))
+            if name in self._jobs:
+                await asyncio.sleep(min(0.1 + (time.monotonic() - began) * REST_AFTER_COUNT, 3))
+        self._busy.discard(name)
+
+    def _show_count(self, name: str, count: int) -> None:
+        self.app.tab_bar.show_counts({name: count})
+
+    def _status_line(self, now: str) -> Text:
+        status, state = self.status, self.workspace.link.state
+        is_cut_off = state in ("unreachable", "denied")
+        return dotted(
+            Text.assemble(_LINK_WORDS[state]),
+            f"synced {relative(status.synced_at, now)}" if is_cut_off and status.synced_at else "",
+            "some projects" * status.is_partial,
+            Text(f"{status.pending:,} pending" * bool(status.pending), "warning"),
+            Text(f"{status.refused:,} refused" * bool(status.refused), "danger"),
+            Text(f"{status.held:,} held" * bool(status.held), "danger"),
+        )
+
+    def _announce_asks(self, tx: Tx) -> None:
+        if not self.status.is_loaded:
+            return
+        newest = "SELECT id FROM asks WHERE status = 'pending' ORDER BY created_at DESC LIMIT 50"
+        ids = [ask_id for (ask_id,) in tx.db.execute(newest)]
+        if self._known_asks is None:
+            self._known_asks = set(ids)
+        asks = tx.find_many(Ask, [each for each in ids if each not in self._known_asks])
+        self._known_asks.update(ids)
+        if asks := [ask for ask in asks if ask.actor.key != tx.actor.key]:
+            title = f"{asks[0].actor.label} asks" if len(asks) == 1 else counted(len(asks), "ask")
+            words = f"{one_line(asks[0].prompt)[:160]}\n{self._way_to('mailbox')}"
+            self.app.notify(words, title=one_line(title), severity="warning", markup=False)
+            self.app.bell()
+
+    def _announce_trouble(self, before: Status) -> None:
+        if self.status.refused + self.status.held > before.refused + before.held:
+            self.app.warn(f"An edit did not go through, and is kept.\n{self._way_to('outbox')}")
+        problem = self.workspace.link.problem
+        if problem and problem.reason != self._told_problem:
+            self.app.warn(problem)
+        self._told_problem = problem.reason if problem else None
+
+    def _way_to(self, tab: str) -> str:
+        return f"Press {self.app.keymap.hint(GLOBAL, tab)} for the {tab.title()}."

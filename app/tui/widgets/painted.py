@@ -1,0 +1,67 @@
+"""The base of widgets that draw their own lines from Rich text."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, cast
+
+from rich.console import RenderableType
+from rich.segment import Segment
+from rich.text import Text
+from textual.strip import Strip
+from textual.widget import Widget
+
+from app.tui import theme
+
+if TYPE_CHECKING:
+    from app.tui.app import MusterApp
+
+
+class InMuster(Widget):
+    @property
+    def muster(self) -> "MusterApp":
+        return cast("MusterApp", self.app)
+
+
+class Painted(InMuster):
+    ALLOW_SELECT = False
+
+    def paint(self, text: Text, style: str = "none") -> Strip:
+        """One line, as wide as the widget, over the background that `style` names."""
+        console = theme.console(self.app.theme)
+        ground = self.rich_style + console.get_style(style)
+        line = Strip(Text.assemble(text).render(console)).adjust_cell_length(self.size.width)
+        return Strip(Segment.apply_style(line, ground), self.size.width)
+
+    def paint_block(self, block: RenderableType) -> Iterator[Strip]:
+        """Anything that Rich can draw, wrapped to the widget's width."""
+        console, width = theme.console(self.app.theme), max(self.size.width, 1)
+        segments = console.render(block, console.options.update(width=width, height=None))
+        for line in Segment.split_and_crop_lines(segments, width, include_new_lines=False):
+            yield Strip(Segment.apply_style(line, self.rich_style), width)
+
+    def blank(self) -> Strip:
+        return Strip.blank(self.size.width, self.rich_style)
+
+    def repaint(self) -> None:
+        """Draw afresh: the size or the theme has changed."""
+        self.refresh()
+
+    def on_resize(self) -> None:
+        self.repaint()
+
+
+class Line(Painted):
+    """One line of text that is styled by role."""
+
+    DEFAULT_CSS = "Line { height: 1; }"
+
+    def __init__(self, text: Text | None = None, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.text = text or Text()
+
+    def show(self, text: Text) -> None:
+        if text != self.text:
+            self.text = text
+            self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        return self.paint(self.text)

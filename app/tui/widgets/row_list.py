@@ -1,0 +1,197 @@
+"""A list of any length, with a cursor and marks. It draws only the rows in view."""
+
+from collections.abc import Callable, Iterable
+from typing import ClassVar
+
+from rich.align import Align
+from rich.text import Text
+from textual import events
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+
+from app.tui.actions import MARKING, MOVING, Actions
+from app.tui.widgets.painted import Painted
+from app.tui.widgets.rows import FixedRows, Row, Rows
+from app.tui.widgets.window import Window
+from store.model.refusals import Refusal
+
+MOST_MARKS = 1_000
+GUTTER = 2
+
+
+class RowList(Painted, can_focus=True):
+    ACTIONS: ClassVar[tuple[Actions, ...]] = (MOVING, MARKING)
+
+    class Moved(Message):
+        """The cursor is on another row, or the marks have changed."""
+
+    class Chosen(Message):
+        """A row was double-clicked."""
+
+    def __init__(
+        self, *, markable: bool = False, lines: int = 1, id: str | None = None, classes: str = ""
+    ) -> None:
+        super().__init__(id=id, classes=classes)
+        self.markable = markable
+        self.lines = lines
+        """How many lines each row takes."""
+        self.marks: dict[str, Row] = {}
+        self.empty = Text()
+        """Shown as a block in the middle when there are no rows."""
+        self.window = Window()
+        self.window.height = 24
+        self._drawn: dict[str, list[Text]] = {}
+
+    @property
+    def current(self) -> Row | None:
+        return self.window.current
+
+    @property
+    def chosen(self) -> list[Row]:
+        """The marked rows, or else the one under the cursor."""
+        return list(self.marks.values()) or ([self.current] if self.current else [])
+
+    def show(self, rows: Rows | Iterable[Row], *, from_top: bool = False) -> None:
+        """Replace the rows. The cursor stays on its row, and that row on its line."""
+        source = FixedRows(rows) if isinstance(rows, Iterable) else rows
+        if isinstance(source, FixedRows):
+            self.marks = {key: row for key in self.marks if (row := source.first_of([key]))}
+        if from_top:
+            self.window.source = source
+            self._change(self.window.to_first)
+        else:
+            self._change(lambda: self.window.reload(source))
+        self.repaint()
+
+    def select(self, key: str) -> bool:
+        """Put the cursor on a row, if the list has it."""
+        self._change(lambda: self.window.select(key))
+        return self.current is not None and self.current.key == key
+
+    def move(self, steps: int) -> None:
+        self._change(lambda: self.window.move(steps))
+
+    def can(self, action: str) -> bool:
+        if action == "clear_marks":
+            return bool(self.marks)
+        return not action.startswith("mark") or (self.markable and self.current is not None)
+
+    def action_down(self) -> None:
+        self.move(1)
+
+    def action_up(self) -> None:
+        self.move(-1)
+
+    def action_next_page(self) -> None:
+        self.move(max(self.window.height - 1, 1))
+
+    def action_previous_page(self) -> None:
+        self.move(-max(self.window.height - 1, 1))
+
+    def action_first(self) -> None:
+        self._change(self.window.to_first)
+
+    def action_last(self) -> None:
+        self._change(self.window.to_last)
+
+    def action_mark(self) -> None:
+        if (row := self.current) and not self.marks.pop(row.key, None):
+            self._mark([row])
+        self._marks_changed()
+        self.move(1)
+
+    def action_mark_range(self) -> None:
+        source, here = self.window.source, self.current
+        if here is None:
+            return
+        last = next(reversed(self.marks), here.key)
+        for side in (source.before(here, MOST_MARKS)[::-1], source.after(here, MOST_MARKS)):
+            if last in (keys := [row.key for row in side]):
+                self._mark(side[: keys.index(last)][::-1])
+                break
+        self._mark([here])
+
+    def action_mark_all(self) -> None:
+        self._mark(self.window.source.after(None, 2 * MOST_MARKS + 2))
+
+    def action_clear_marks(self) -> None:
+        self.marks.clear()
+        self._marks_changed()
+
+    def _mark(self, rows: list[Row]) -> None:
+        added = {row.key: row for row in rows if not row.is_heading}
+        if len(self.marks | added) > MOST_MARKS:
+            raise Refusal(f"at most {MOST_MARKS:,} rows can be marked; narrow the list first")
+        self.marks |= added
+        self._marks_changed()
+
+    def _marks_changed(self) -> None:
+        self.refresh()
+        self.post_message(self.Moved())
+
+    def _change(self, change: Callable[[], object]) -> None:
+        """Redraw two rows if only the cursor moved."""
+        window = self.window
+        was, first, line = window.current, window.visible[:1], window.cursor - window.top
+        change()
+        if window.visible[:1] == first:
+            lines, width = self.lines, self.size.width
+            moved = (line, window.cursor - window.top)
+            self.refresh(*(Region(0, each * lines, width, lines) for each in moved))
+        else:
+            self.refresh()
+        if (was and was.key) != (window.current and window.current.key):
+            self.post_message(self.Moved())
+
+    def repaint(self) -> None:
+        self._drawn.clear()
+        if self.size.height:
+            self.window.height = max(self.size.height // self.lines, 1)
+            self.window.fit()
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        window = self.window
+        if not window.rows:
+            return self._empty_line(y)
+        place, line = divmod(y, self.lines)
+        if place >= len(visible := window.visible):
+            return self.blank()
+        row = visible[place]
+        if row.key not in self._drawn:
+            if len(self._drawn) > 4 * window.height:
+                self._drawn.clear()
+            drawn = row.draw(self.size.width - GUTTER - 1)
+            self._drawn[row.key] = list(drawn.split()) if self.lines > 1 else [drawn]
+        lines = self._drawn[row.key]
+        is_current = row is window.current
+        is_active = self.has_focus or not self.can_focus
+        gutter = Text.assemble(
+            ("▌" if is_current else " ", "accent" if is_active else "faint"),
+            ("◆" if row.key in self.marks and line == 0 else " ", "accent"),
+        )
+        ground = ("cursor" if is_active else "cursor.idle") if is_current else "none"
+        return self.paint(gutter + lines[line] if line < len(lines) else gutter, ground)
+
+    def _empty_line(self, y: int) -> Strip:
+        lines = list(self.paint_block(Align.center(self.empty)))
+        line = y - max(self.size.height - len(lines), 0) * 2 // 5
+        return lines[line] if 0 <= line < len(lines) else self.blank()
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        rows = self.window.visible[offset.y // self.lines :] if offset else []
+        if not rows or rows[0].is_heading:
+            return
+        self.select(rows[0].key)
+        if event.ctrl and self.markable:
+            self.action_mark()
+        elif event.chain > 1 or not self.can_focus:
+            self.post_message(self.Chosen())
+
+    def on_mouse_scroll_down(self) -> None:
+        self.move(2)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.move(-2)
