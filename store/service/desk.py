@@ -8,7 +8,7 @@ from store.journal.commit import Outcome
 from store.journal.host import Host, HostTool
 from store.journal.tracker import Tracker
 from store.model.actors import Caller, Role
-from store.service import tokens
+from store.service import routed, tokens
 from store.tools import catalog
 from store.tools.tool import Tool
 
@@ -17,6 +17,7 @@ MODULES = (
     "store.service.evidence_tools",
     "store.service.access",
     "store.providers.linear.wake_tool",
+    "store.providers.routing.choosing",
 )
 
 
@@ -32,15 +33,30 @@ class Desk:
         """Run a tool, blocking for as long as it asks to wait."""
         return self.tracker.finish(caller, self.attempt(caller, name, arguments))
 
-    def attempt(self, caller: Caller, name: str, arguments: object) -> Outcome:
-        """Run a tool once. If its result is `NotYet`, give the retry to `tracker.attempt`."""
+    def attempt(
+        self, caller: Caller, name: str, arguments: object, *, may_wait: bool = True
+    ) -> Outcome:
+        """Run a tool once. If its result is `NotYet`, give the retry to `tracker.attempt`.
+
+        Without `may_wait`, a call for another backend raises `WouldWait` instead.
+        """
         tokens.admit(self.tracker.db, caller)
+        kind = catalog.find(name, MODULES)
+        is_routed, directions = routed.is_routed(kind), routed.Directions()
+        if is_routed:
+            directions, arguments = routed.split(kind, arguments)
         tool = catalog.parse(name, arguments, MODULES)
-        if not isinstance(tool, HostTool):
-            return self.tracker.attempt(caller, tool)
         catalog.admit(caller, tool)
-        result = tool.perform(Host(self.tracker, caller, self.home.folder, self.cwd))
-        return Outcome(result, self.tracker.head().sync_id)
+        host = Host(self.tracker, caller, self.home.folder, self.cwd)
+        if is_routed and (any(directions) or routed.could_be_elsewhere(self.tracker.db, self.cwd)):
+            from store.providers.routing import dispatch
+
+            if directions.linear_history:
+                return dispatch.history(host, tool, may_wait=may_wait)
+            return dispatch.attempt(host, tool, directions.repo, may_wait=may_wait)
+        if isinstance(tool, HostTool):
+            return Outcome(tool.perform(host), self.tracker.head().sync_id)
+        return self.tracker.attempt(caller, tool)
 
 
 def tools_for(role: Role) -> list[type[Tool]]:

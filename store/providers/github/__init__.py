@@ -1,0 +1,1 @@
+"""A repository's GitHub Issues as a backend."""

@@ -1,0 +1,1 @@
+"""Issues as Markdown files in a repository, one file an item."""

@@ -1,0 +1,1 @@
+"""Decides which backend a call belongs to, and refuses rather than guess."""

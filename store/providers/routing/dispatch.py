@@ -1,0 +1,55 @@
+"""Takes a call to the backend that holds its records. A failure there never tries another."""
+
+from typing import Any
+
+from store.journal.commit import Outcome
+from store.journal.host import Host, HostTool, WouldWait
+from store.providers.routing import router
+from store.providers.routing.places import Place, unroutable
+from store.tools.tool import Tool
+
+HISTORY_NOTE = (
+    "Linear history: this is what Linear holds. A project that was cut over lives in the "
+    "built-in tracker, and may have changed there since."
+)
+
+
+def attempt(host: Host, tool: Tool, repo: str | None, *, may_wait: bool) -> Outcome:
+    db, caller = host.tracker.db, host.caller
+    with db.reading():
+        place = router.route(db, caller, tool, repo, host.cwd)
+        if place.backend == "builtin" and place.project and not isinstance(tool, HostTool):
+            caller = router.scoped(db, caller, tool, place.project)
+    if isinstance(tool, HostTool):
+        _require_linear(place, has_project=bool(caller.project))
+        return _outcome(host, tool.perform(host))
+    if place.backend == "builtin":
+        return host.tracker.attempt(caller, tool)
+    return _outcome(host, _elsewhere(host, place, tool, may_wait))
+
+
+def history(host: Host, tool: Tool, *, may_wait: bool) -> Outcome:
+    """A read of Linear itself, whatever has been cut over."""
+    result = _elsewhere(host, Place("linear", "`linearHistory` was given"), tool, may_wait)
+    return _outcome(host, as_history(result))
+
+
+def as_history(result: Any) -> Any:
+    return {"linearHistory": HISTORY_NOTE, "result": result}
+
+
+def _elsewhere(host: Host, place: Place, tool: Tool, may_wait: bool) -> Any:
+    if not may_wait:
+        raise WouldWait
+    from store.providers.routing import backends
+
+    return backends.call(host, place, tool)
+
+
+def _require_linear(place: Place, *, has_project: bool) -> None:
+    if place.backend != "linear" and (place.root or has_project):
+        raise unroutable(f"graphql reaches Linear directly, and your issues are in {place}")
+
+
+def _outcome(host: Host, result: Any) -> Outcome:
+    return Outcome(result, host.tracker.head().sync_id)

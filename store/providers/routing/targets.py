@@ -1,0 +1,37 @@
+"""What each backend needs to be told: a folder, a GitHub repository or a Linear team."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from store.model.refusals import Refusal
+from store.providers.routing.places import GITHUB_REPO, Place
+
+OF = {
+    "directory": "markdown",
+    "githubRepo": "github",
+    "linearTeam": "linear",
+    "linearProject": "linear",
+    "linearLabel": "linear",
+}
+
+
+def check(place: Place) -> None:
+    assert place.root and place.convention
+    if place.backend == "markdown":
+        place.folder()
+    if place.backend == "github" and not re.fullmatch(GITHUB_REPO, place.github_repo):
+        raise Refusal("name the GitHub repository as owner/name, with `githubRepo` (--github)")
+    if place.backend == "linear" and not (place.convention.linear and place.convention.linear.team):
+        raise Refusal("name the Linear team, with `linearTeam` (--team)")
+
+
+def github_origin(root: Path) -> str:
+    """`owner/name` if the repository's origin is on GitHub, or else nothing."""
+    command = ["git", "-C", str(root), "config", "--get", "remote.origin.url"]
+    try:
+        origin = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    except OSError:
+        return ""
+    found = re.search(r"github\.com[:/]([^/]+/[^/]+?)(?:\.git)?/?$", origin.strip())
+    return found[1] if found else ""
