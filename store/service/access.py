@@ -6,6 +6,7 @@ from store.model.actors import Role
 from store.model.records import Project
 from store.model.refusals import unknown
 from store.model.shape import Json, as_json
+from store.providers import registry
 from store.service import pairing, tokens
 from store.service.tokens import Grant, Token
 from store.tools import lookup
@@ -37,10 +38,17 @@ class _Granting(_Access, kw_only=True):
         return Grant(
             name=name and tokens.checked_name(name, role),
             role=role,
-            project=lookup.project(tx, self.project).id if self.project else None,
+            project=_project(tx, self.project) if self.project else None,
             confined=bool(self.confined),
             model=self.model or None,
         )
+
+
+def _project(tx: Tx, reference: str) -> str:
+    """A registered project whose issues are elsewhere has a name, and no record here."""
+    if registered := registry.get(tx.db, reference):
+        return registered.tracker_project_id or registered.name
+    return lookup.project(tx, reference).id
 
 
 class CreateToken(_Granting, kw_only=True):
@@ -122,4 +130,6 @@ class SetWorkerAccess(_Access, kw_only=True):
 def _view(tx: Tx, token: Token) -> Json:
     project = tx.get(Project, token.project) if token.project else None
     named = {"project": project.name, "projectId": project.id} if project else {}
+    if token.project and not project:
+        named = {"project": token.project}
     return as_json(token) | named

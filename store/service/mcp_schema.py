@@ -10,8 +10,10 @@ from collections.abc import Iterable
 from msgspec import NODEFAULT, UNSET
 from msgspec import inspect as kinds
 
+from store.journal.host import HostTool
 from store.model.shape import Json
-from store.tools.tool import Tool, Write
+from store.service import routed
+from store.tools.tool import Tool
 
 _SINCE = "Since a date, or -P1D"
 NOTES = {
@@ -45,9 +47,10 @@ def description(tool: type[Tool]) -> str:
 
 
 def is_read_only(tool: type[Tool]) -> bool:
-    if issubclass(tool, Write) or "idempotencyKey" in tool.__struct_encode_fields__:
-        return False
-    return tool.tool_name().startswith(("get_", "list_", "search_", "wait_for_answer"))
+    """A tool that may reach files or the network, or that takes the lock of itself, is not."""
+    # A snapshot takes the lock only to keep its own pages.
+    locks = tool.needs_lock is not Tool.needs_lock and "snapshot" not in tool.__struct_fields__
+    return not locks and not issubclass(tool, HostTool)
 
 
 def arguments(tool: type[Tool]) -> list[kinds.Field]:
@@ -67,6 +70,7 @@ def input_schema(tool: type[Tool]) -> Json:
     for name, argument in schema["properties"].items():
         if text := note(tool, name):
             argument["description"] = text
+    schema["properties"] |= routed.schema(tool)
     return schema
 
 
