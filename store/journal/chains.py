@@ -14,12 +14,16 @@ from store.model.workflow import Event
 
 Link = Event | AuditEntry | Commit
 
+_HASH_FIELD_BYTES = len(',"hash":""') + 64
+
 
 class Chain(NamedTuple):
     table: str
     kind: type[Link]
     length: int
     tip: str
+    copied: str
+    """The columns that repeat part of a link, by which readers find it."""
 
 
 def seal(link: Link, previous_hash: str) -> str:
@@ -62,16 +66,17 @@ def guard(db: Database) -> None:
 
 def _chains(head: Head) -> list[Chain]:
     return [
-        Chain("events", Event, head.event_seq, head.event_hash),
-        Chain("audit", AuditEntry, head.sync_id, head.audit_hash),
-        Chain("commits", Commit, head.sync_id, head.sync_hash),
+        Chain("events", Event, head.event_seq, head.event_hash, "seq, id, issue_id, type, at"),
+        Chain("audit", AuditEntry, head.sync_id, head.audit_hash, "seq"),
+        Chain("commits", Commit, head.sync_id, head.sync_hash, "seq, hash"),
     ]
 
 
 def _prove(db: Database, chain: Chain) -> None:
     decode = msgspec.json.Decoder(chain.kind).decode
     count, tip = 0, ""
-    for seq, data in db.stream(f"SELECT seq, data FROM {chain.table} ORDER BY seq"):
+    query = f"SELECT seq, data, {chain.copied} FROM {chain.table} ORDER BY seq"
+    for seq, data, *copied in db.stream(query):
         count += 1
         if seq != count:
             raise _broken(db, chain, f"entry {count} is missing")
@@ -79,12 +84,24 @@ def _prove(db: Database, chain: Chain) -> None:
             link = decode(data)
         except (msgspec.DecodeError, TypeError):
             raise _broken(db, chain, f"entry {seq} cannot be read") from None
-        claimed = link.prev_hash, link.hash
-        if claimed != (tip, seal(link, tip)):
+        if link.prev_hash != tip or copied != _copied(link) or not _is_sealed(link, data):
             raise _broken(db, chain, f"entry {seq} was edited or moved")
         tip = link.hash
     if (count, tip) != (chain.length, chain.tip):
         raise _broken(db, chain, f"it ends at entry {count}, not as the last commit left it")
+
+
+def _copied(link: Link) -> list[object]:
+    if isinstance(link, Event):
+        return [link.seq, link.id, link.issue_id, link.type, link.at]
+    return [link.sync_id, link.hash] if isinstance(link, Commit) else [link.seq]
+
+
+def _is_sealed(link: Link, data: str) -> bool:
+    claimed, link.hash = link.hash, ""
+    hashed, link.hash = canonical(link), claimed
+    # Decoding skips fields that it does not know, so the length shows whether any were added.
+    return sha256(hashed) == claimed and len(data.encode()) == len(hashed) + _HASH_FIELD_BYTES
 
 
 def _broken(db: Database, chain: Chain, how: str) -> Damaged:

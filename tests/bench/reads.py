@@ -26,11 +26,13 @@ PAGES = (
 
 def rows(scale):
     lark = Caller.named("lark")
-    with scale.home(scale.small).open_tracker() as small:
-        with scale.home(scale.large).open_tracker() as large:
-            for tool, arguments, target in PAGES:
-                calls = (partial(each.call, lark, tool, arguments) for each in (small, large))
-                few, many = map(p50, interleaved(*calls, count=30))
-                name = " ".join([tool, *(f"{key}={value}" for key, value in arguments.items())])
-                yield Row(f"{name}, {scale.large:,}", many, "ms", target)
-                yield Row(f"  over {scale.small:,}", many / few, "×", 2)
+    with (
+        scale.home(scale.small).open_tracker() as small,
+        scale.home(scale.large).open_tracker() as large,
+    ):
+        for tool, arguments, target in PAGES:
+            calls = (partial(each.call, lark, tool, arguments) for each in (small, large))
+            few, many = map(p50, interleaved(*calls, count=30))
+            name = " ".join([tool, *(f"{key}={value}" for key, value in arguments.items())])
+            yield Row(f"{name}, {scale.large:,}", many, "ms", target)
+            yield Row(f"  over {scale.small:,}", many / few, "×", 2)

@@ -26,13 +26,16 @@ def bootstrap(home):
 
 
 def drain(home, count):
-    with Sidecar(home) as sidecar, Transport(Endpoint(*sidecar.endpoint())) as transport:
-        with Replica(home.client) as replica:
-            sync_once(replica, transport)
-            replica.edit_all(map(edit, range(count)))
-            elapsed = timed(lambda: sync_once(replica, transport))
-            assert replica.entries() == []
-            return elapsed
+    with (
+        Sidecar(home) as sidecar,
+        Transport(Endpoint(*sidecar.endpoint())) as transport,
+        Replica(home.client) as replica,
+    ):
+        sync_once(replica, transport)
+        replica.edit_all(map(edit, range(count)))
+        elapsed = timed(lambda: sync_once(replica, transport))
+        assert replica.entries() == []
+        return elapsed
 
 
 def edit(n):
