@@ -172,13 +172,12 @@ class Replica:
             seq, dict.fromkeys(lost | ({"ifBundle"} if "state" in lost else lost), UNSET)
         )
 
-    def discard(self, seq: int) -> None:
-        """Drop an edit that the store has not taken. Edits that build on it are held."""
-        with self.changing() as state:
-            entry = self.outbox.get(seq)
-            if entry.state not in ("queued", "refused", "held"):
-                raise Refusal(f"edit {seq} has been sent, so it cannot be taken back; undo it")
-            with prediction.rebasing(self.db, state):
+    def discard(self, *seqs: int) -> None:
+        """Drop edits that the store has not taken, all or none. Edits built on them are held."""
+        with self.changing() as state, prediction.rebasing(self.db, state):
+            for entry in map(self.outbox.get, dict.fromkeys(seqs)):
+                if entry.state not in ("queued", "refused", "held"):
+                    raise Refusal(f"edit {entry.seq} has been sent, so it cannot be taken back")
                 self.outbox.remove(entry)
                 if entry.state == "queued":
                     self.outbox.hold_dependents(entry)

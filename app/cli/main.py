@@ -37,7 +37,8 @@ COMMANDS = {
     },
     "Other machines": {
         "serving": ("serve", "token", "pair"),
-        "remote": ("connect", "disconnect", "sync", "outbox"),
+        "remote": ("connect", "disconnect", "sync"),
+        "outbox": ("outbox",),
     },
     "Data in and out": {
         "importing": ("import",),

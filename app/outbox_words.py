@@ -1,0 +1,82 @@
+"""Queued edits in plain words, for `muster outbox` and the Outbox screen alike."""
+
+from typing import Any
+
+from store.model.ids import is_uuid
+from store.model.records import PRIORITY_LABELS, Issue, IssueStatus, Label, Milestone, Project, User
+from store.model.workflow import Ask, Cycle
+from store.tools.context import Tx
+from syncclient.entry import Entry
+
+_BOOKKEEPING = ("id", "newId", "ifUnchanged", "ifUpdatedAt", "ifBundle")
+_PHRASES = {
+    "addLabels": "add label {}",
+    "removeLabels": "remove label {}",
+    "blocks": "block {}",
+    "blockedBy": "wait for {}",
+    "relatedTo": "relate to {}",
+    "removeBlocks": "stop blocking {}",
+    "removeBlockedBy": "stop waiting for {}",
+    "removeRelatedTo": "unrelate from {}",
+    "description": "edit the description",
+    "patch": "edit the description",
+    "links": "add links",
+}
+_FIELD_NAMES = {
+    "state": "status",
+    "parentId": "parent",
+    "dueDate": "due date",
+    "duplicateOf": "duplicate of",
+}
+
+
+def summary(tx: Tx, entry: Entry) -> str:
+    """What the edit does, such as `Set priority to Urgent, add label api`."""
+    arguments = entry.arguments
+    if entry.tool in ("input_answer", "input_cancel"):
+        return _answer(tx, entry)
+    if entry.tool == "delete_comment":
+        return "Delete a comment"
+    if entry.tool.endswith("_comment"):
+        return f"{'Edit a comment' if 'id' in arguments else 'Comment'}: {arguments['body']}"
+    if "id" not in arguments:
+        kind = entry.tool.rpartition("_")[2]
+        return f"Create {kind}: {arguments.get('title') or arguments.get('name')}"
+    changes = [
+        _PHRASES.get(name, f"set {field_name(name)} to {{}}").format(value(tx, name, new))
+        for name, new in arguments.items()
+        if name not in _BOOKKEEPING and new != []
+    ]
+    text = ", ".join(changes) or "no change"
+    return text[0].upper() + text[1:]
+
+
+def field_name(argument: str) -> str:
+    return _FIELD_NAMES.get(argument, argument)
+
+
+def value(tx: Tx, argument: str, raw: Any) -> str:
+    """An argument's value, with names in place of UUIDs."""
+    if isinstance(raw, list):
+        return ", ".join(value(tx, argument, each) for each in raw)
+    if raw is None:
+        return "none"
+    if argument == "priority":
+        return PRIORITY_LABELS[raw]
+    return _name(tx, raw) if isinstance(raw, str) and is_uuid(raw) else str(raw)
+
+
+def _name(tx: Tx, record_id: str) -> str:
+    if issue := tx.get(Issue, record_id):
+        return issue.identifier
+    kinds: tuple[Any, ...] = (IssueStatus, Label, Project, User, Milestone, Cycle)
+    return next((found.name for kind in kinds if (found := tx.get(kind, record_id))), record_id)
+
+
+def _answer(tx: Tx, entry: Entry) -> str:
+    if (answer := entry.arguments.get("answer")) is None:
+        return "Dismiss an ask"
+    ask = tx.get(Ask, entry.record_id)
+    labels = {option.option_id: option.label for option in ask.options} if ask else {}
+    chosen = answer.get("optionId")
+    return f"Answer: {answer.get('text') or labels.get(chosen, chosen)}"
