@@ -17,9 +17,14 @@ from store.model.records import IssueStatus
 COLUMN_WIDTH = 26
 
 
+class Column(RowList):
+    @property
+    def shows_cursor(self) -> bool:
+        return isinstance(self.parent, Board) and self.parent.column is self
+
+
 class Board(InMuster):
     ACTIONS: ClassVar[tuple[Actions, ...]] = (BOARD,)
-    DEFAULT_CSS = "Board { layout: horizontal; width: 2fr; height: 1fr; display: none; }"
 
     def __init__(self, marks: dict[str, Row], switched: Callable[[RowList], None]) -> None:
         super().__init__()
@@ -40,7 +45,7 @@ class Board(InMuster):
         self.statuses = statuses
         for status in statuses:
             if status.id not in self.columns:
-                column = RowList(markable=True, lines=CARD_LINES, classes="panel")
+                column = Column(markable=True, lines=CARD_LINES, gap=1, classes="panel")
                 column.marks = self.marks
                 self.columns[status.id] = column
                 self.mount(column)
@@ -68,6 +73,8 @@ class Board(InMuster):
         had_focus = self.screen.focused in self.columns.values()
         self.index = max(0, min(index, len(self.statuses) - 1))
         self.column.display = True
+        for column in self.columns.values():
+            column.refresh()
         if had_focus:
             self.screen.set_focus(self.column)
         self._arrange()

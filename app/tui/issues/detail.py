@@ -57,6 +57,9 @@ def summary(tx: Tx, issue: Issue) -> Iterator[Text]:
         status_icon(issue.status_type, issue.stage) + f" {status}",
         priority + f" {PRIORITY_LABELS[issue.priority]}" if issue.priority else None,
         assignee and f"@{assignee}",
+        ", ".join(issue.labels),
+    )
+    planning = dotted(
         name_of(tx, Project, issue.project_id),
         name_of(tx, Milestone, issue.milestone_id),
         f"cycle {cycle.number}" if cycle else None,
@@ -64,9 +67,10 @@ def summary(tx: Tx, issue: Issue) -> Iterator[Text]:
         if issue.due_date
         else None,
         f"estimate {issue.estimate:g}" if issue.estimate is not None else None,
-        ", ".join(issue.labels),
         "archived" if issue.archived_at else None,
     )
+    if planning:
+        yield planning
     if issue.stage and issue.status_type not in ("canceled", "duplicate"):
         yield _stage(issue)
     yield from _standing(tx, issue)
@@ -152,9 +156,9 @@ def _runs(tx: Tx, issue: Issue) -> list[RenderableType]:
         runner = Text.assemble(_RUN_ICONS[run.status], f" #{run.number} ", who(run.actor))
         state = "paused" if run.paused and run.status == "active" else run.status
         took = duration(issue_views.duration_ms(tx, run))
-        lines.append(dotted(runner, state, took, *_cost(run.tokens, run.cost_usd), run.branch))
-        if run.summary:
-            lines.append(Inset(Text(one_line(run.summary), "muted")))
+        lines.append(dotted(runner, state, took, *_cost(run.tokens, run.cost_usd)))
+        if more := dotted(run.summary, Text(one_line(run.branch or ""), "faint")):
+            lines.append(Inset(more))
     if len(runs) < 2:
         return section("Runs", lines)
     work = issue_views.work(tx, issue)

@@ -79,13 +79,6 @@ class FilterInput(LineInput):
 
 
 class FilterBar(Horizontal):
-    DEFAULT_CSS = """
-    FilterBar { height: 1; padding: 0 1; }
-    FilterBar #prompt { width: 2; }
-    FilterBar FilterInput { width: 1fr; background: $role-ground; color: $role-muted; }
-    FilterBar FilterInput:focus { background: $role-raised; color: $role-bright; }
-    """
-
     def __init__(self, pane: "IssuesPane") -> None:
         super().__init__()
         self.input = FilterInput(pane)

@@ -1,6 +1,7 @@
 """The issues of a view as rows, read from the pool a few at a time from any place in the order."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -96,6 +97,20 @@ class Listing:
     def _page(
         self, tx: Tx, group: Any, beyond: Issue | None, limit: int, forward: bool
     ) -> list[Issue]:
+        where, downward = self._beyond(tx, group, beyond, forward), self.sort.descending == forward
+        order = ", ".join(f"{c} {'DESC' if downward else 'ASC'}" for c in self.sort.columns)
+        chosen = f"SELECT num FROM issues WHERE {where.text} ORDER BY {order} LIMIT ?"
+        return tx.find(Issue, f"num IN ({chosen}) ORDER BY {order}", *where.params, limit)
+
+    def place_of(self, tx: Tx, issue: Issue) -> int:
+        """Counting from 1. It reads every row above the issue in its group."""
+        group = self.grouping.value_of(issue)
+        where = self._beyond(tx, group, issue, forward=False)
+        above = tx.db.value(f"SELECT count(*) FROM issues WHERE {where.text}", where.params)
+        earlier = takewhile(lambda each: each != group, self.titles)
+        return 1 + int(above) + sum(self.sizes.get(each, 0) for each in earlier)
+
+    def _beyond(self, tx: Tx, group: Any, beyond: Issue | None, forward: bool) -> Sql:
         if group not in self._tests:
             self._tests[group] = within(self.query, self.grouping.column, group).where(tx.db)
         tests, columns = [self._tests[group]], self.sort.columns
@@ -107,10 +122,7 @@ class Listing:
             marks = ", ".join("?" * len(columns))
             past = f"({', '.join(columns)}) {'<' if downward else '>'} ({marks})"
             tests.append(Sql(past, self.sort.position(beyond)))
-        where = joined("AND", tests)
-        order = ", ".join(f"{column} {'DESC' if downward else 'ASC'}" for column in columns)
-        chosen = f"SELECT num FROM issues WHERE {where.text} ORDER BY {order} LIMIT ?"
-        return tx.find(Issue, f"num IN ({chosen}) ORDER BY {order}", *where.params, limit)
+        return joined("AND", tests)
 
     def _heading(self, group: Any) -> Row:
         def titled() -> Row:

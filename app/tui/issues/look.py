@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rich.cells import set_cell_size
 from rich.text import Text
 
 from app.tui.text import ago, columns, fit, one_line
 from app.tui.widgets.document import link_to
 from app.tui.widgets.rows import Row
 from store.db.database import one_of
-from store.model.records import Category, Issue, Stage, User
+from store.model.records import PRIORITY_LABELS, Category, Issue, Stage, User
 from store.tools import issue_views, relations
 from store.tools.context import Tx
 
@@ -30,6 +31,11 @@ _PRIORITY_ICONS = (
     ("▪▪ ", "muted"),
     ("▪  ", "faint"),
 )
+_FLAGS = {
+    "waits for you": ("? ", "warning"),
+    "hit an error": ("! ", "danger"),
+    "blocked": ("⊘ ", "danger"),
+}
 
 
 def status_icon(category: Category, stage: Stage | None = None) -> Text:
@@ -39,6 +45,15 @@ def status_icon(category: Category, stage: Stage | None = None) -> Text:
 
 def priority_icon(priority: int) -> Text:
     return Text.assemble(_PRIORITY_ICONS[priority])
+
+
+def legend() -> list[Text]:
+    statuses = [status_icon(category) + f" {category}" for category in _STATUS_ICONS]
+    statuses.insert(3, status_icon("started", "landed") + " landed")
+    priorities = [priority_icon(n) + f" {PRIORITY_LABELS[n].lower()}" for n in (1, 2, 3, 4)]
+    flags = [Text.assemble(sign, meaning) for meaning, sign in _FLAGS.items()]
+    held = Text.assemble(("▸name", "agent"), " holds it")
+    return [Text("  ").join(signs) for signs in (statuses, priorities, [*flags, held])]
 
 
 def title_of(issue: Issue) -> Text:
@@ -54,22 +69,29 @@ def mention(issue: Issue) -> Text:
 
 
 class Glance(NamedTuple):
-    """All that a row shows, read beforehand so that drawing it reads nothing."""
+    """All that a row shows, read beforehand so that drawing it reads nothing.
+
+    A row whose glance is equal to the last is not drawn again.
+    """
 
     issue: Issue
     flag: Text
     person: Text
     age: str
     key_width: int
+    is_card: bool
 
-    def line(self, width: int) -> Text:
+    def __call__(self, width: int) -> Text:
+        return self._card(width) if self.is_card else self._line(width)
+
+    def _line(self, width: int) -> Text:
         issue = self.issue
         left = Text.assemble(
             priority_icon(issue.priority),
             " ",
             status_icon(issue.status_type, issue.stage),
             (f" {one_line(issue.identifier):{self.key_width}} ", "muted"),
-            self.flag,
+            self.flag or "  ",
             title_of(issue),
         )
         right = Text.assemble((f"{self.age:>4}", "faint"))
@@ -83,12 +105,15 @@ class Glance(NamedTuple):
                 left.append(tag)
         return columns(width, left, right)
 
-    def card(self, width: int) -> Text:
+    def _card(self, width: int) -> Text:
         issue = self.issue
         key = Text.assemble((one_line(issue.identifier), "muted"), " ", self.person)
         top = columns(width, key, priority_icon(issue.priority) if issue.priority else Text())
-        title = fit(Text.assemble(self.flag, title_of(issue)), width)
-        return Text("\n").join([top, title, Text("╌" * width, "rule")])
+        title = Text.assemble(self.flag, title_of(issue))
+        fitting = set_cell_size(title.plain, width + 1)
+        first, *rest = title.divide([fitting.rfind(" ") + 1 or len(fitting) - 1])
+        first.rstrip()
+        return Text("\n").join([top, fit(first, width), *(fit(each, width) for each in rest)])
 
 
 def issue_rows(tx: Tx, issues: Sequence[Issue], *, cards: bool = False) -> list[Row]:
@@ -100,8 +125,8 @@ def issue_rows(tx: Tx, issues: Sequence[Issue], *, cards: bool = False) -> list[
     rows = []
     for issue in issues:
         flag = _flag(tx, issue, issue.id in asking)
-        glance = Glance(issue, flag, _person(tx, issue), ago(issue.updated_at, tx.now), key_width)
-        rows.append(Row(issue.id, glance.card if cards else glance.line, issue))
+        person, age = _person(tx, issue), ago(issue.updated_at, tx.now)
+        rows.append(Row(issue.id, Glance(issue, flag, person, age, key_width, cards), issue))
     return rows
 
 
@@ -115,11 +140,11 @@ def _flag(tx: Tx, issue: Issue, has_ask: bool) -> Text:
     if not issue.is_open:
         return Text()
     if has_ask or issue.asking:
-        return Text.assemble(("? ", "warning"))
+        return Text.assemble(_FLAGS["waits for you"])
     if issue.errored:
-        return Text.assemble(("! ", "danger"))
+        return Text.assemble(_FLAGS["hit an error"])
     is_blocked = issue.blocked or (issue.blocked_by and relations.open_blockers(tx, issue))
-    return Text.assemble(("⊘ ", "danger")) if is_blocked else Text()
+    return Text.assemble(_FLAGS["blocked"]) if is_blocked else Text()
 
 
 def _person(tx: Tx, issue: Issue) -> Text:

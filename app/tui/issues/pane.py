@@ -17,8 +17,8 @@ from app.tui.issues.filter_bar import FilterBar
 from app.tui.issues.listing import Listing, query_of, tally, within
 from app.tui.issues.view import GROUPINGS, OPEN, SORTS, View, statuses_in_flow
 from app.tui.issues.view_menus import ViewMenus
-from app.tui.pane import SplitPane
-from app.tui.text import counted, dotted, one_line
+from app.tui.pane import DETAIL_DELAY, SplitPane
+from app.tui.text import dotted, one_line
 from app.tui.widgets.row_list import RowList
 from app.tui.widgets.rows import Row
 from app.tui.workspace import Workspace
@@ -32,13 +32,6 @@ from store.tools.issue_views import name_of
 
 
 class IssuesPane(SplitPane):
-    DEFAULT_CSS = """
-    IssuesPane.board Board { display: block; }
-    IssuesPane.board .split > .list, IssuesPane.board .split > .detail { display: none; }
-    IssuesPane.board.reading .split > .detail { display: block; width: 1fr; min-width: 60; }
-    .-narrow IssuesPane.board.reading Board { display: none; }
-    """
-
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(markable=True)
         self.workspace = workspace
@@ -173,16 +166,25 @@ class IssuesPane(SplitPane):
             self._sizes |= sizes
             self.rows.repaint()
         self.board.show_sizes(sizes)
-        self._show_count()
+        self._count_place()
 
-    def _show_count(self) -> None:
+    def _count_place(self) -> None:
+        listing, row = self.rows.window.source, self.rows.current
+        if isinstance(listing, Listing) and row and not self.view.board:
+            place = partial(listing.place_of, issue=row.value)
+            self.muster.live.compute("place", place, self._show_place)
+        else:
+            self._show_place(0)
+
+    def _show_place(self, place: int) -> None:
         total, marked = sum(self._sizes.values()), len(self.rows.marks)
-        note = dotted(f"{marked:,} marked" * bool(marked), counted(total, "issue") * bool(total))
+        where = f"{min(place, total):,} of {total:,}" if total else ""
+        note = dotted(f"{marked:,} marked" * bool(marked), where)
         if note.plain != (self.rows.border_subtitle or ""):
             self.rows.border_subtitle = note.plain
 
     def on_row_list_moved(self) -> None:
-        self._show_count()
+        self.muster.after(DETAIL_DELAY, self._count_place, name="cursor at rest")
 
     def _why_empty(self, tx: Tx) -> Text:
         def key(part: Actions, action: str) -> tuple[str, str]:

@@ -84,13 +84,16 @@ def _thread(tx: Tx, thread: list[Comment]) -> Iterator[RenderableType]:
 
 
 def _without_echoes(events: list[Event]) -> list[Event]:
-    """One move emits both a status and a stage, and landing raises its own ask."""
-    told = {event.at for event in events if event.type in ("stage", "verified", "reopened")}
-    return [
-        event
-        for event in events
-        if event.at not in told or not (event.type == "state" or event.purpose == "verify")
-    ]
+    """One deed may emit several events, as landing does: a status, a stage and an ask."""
+    moved = {event.at for event in events if event.type in ("stage", "verified", "reopened")}
+    accepted = {event.at for event in events if event.type == "ack"}
+
+    def is_echo(event: Event) -> bool:
+        if event.type == "stage":
+            return event.to == "accepted" and event.at in accepted
+        return event.at in moved and (event.type == "state" or event.purpose == "verify")
+
+    return [event for event in events if not is_echo(event)]
 
 
 def _event(tx: Tx, event: Event) -> Iterator[RenderableType]:

@@ -12,6 +12,7 @@ from app.tui.text import columns, one_line
 from app.tui.widgets.painted import Painted
 
 FLASH_SECONDS = 5
+_TIGHTER = ((" ", " ", True), ("  ", "", True), ("  ", "", False), (" ", "", False))
 
 
 class TabBar(Painted):
@@ -28,9 +29,9 @@ class TabBar(Painted):
 
     def render_line(self, y: int) -> Strip:
         width = self.size.width
-        # Give up the padding first, then the counts that ask for nothing.
-        for padding, every_count in ((" ", True), ("", True), ("", False)):
-            line = Text(" ").join(self._label(tab, padding, every_count) for tab in TABS.values())
+        # Give up the padding first, then the counts that ask for nothing, then the gaps.
+        for gap, padding, every_count in _TIGHTER:
+            line = Text(gap).join(self._label(tab, padding, every_count) for tab in TABS.values())
             if line.cell_len <= width:
                 break
         fits = line.cell_len + self.notice.cell_len < width

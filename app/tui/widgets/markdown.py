@@ -12,6 +12,9 @@ from rich.syntax import Syntax
 from app.tui import theme
 from app.tui.text import plain
 
+WRAPPED_LINE = 60
+"""A line this long was broken by an editor, not by its writer."""
+
 # With HTML off, `Vec<T>` is shown rather than dropped as an unknown tag.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
 
@@ -45,13 +48,17 @@ class Markdown(markdown.Markdown):
     def __init__(self, source: str) -> None:
         super().__init__("", hyperlinks=False)
         self.parsed = _PARSER.parse(source)
-        _tidy(self.parsed)
+        for block in self.parsed:
+            _tidy(block)
 
 
-def _tidy(tokens: list[Token]) -> None:
-    """Keep line breaks as typed, and drop control codes that were spelt as entities."""
-    for token in tokens:
+def _tidy(block: Token) -> None:
+    """Keep the break after a short line, and drop control codes that were spelt as entities."""
+    lines = iter(block.content.split("\n"))
+    for token in block.children or ():
         token.content = plain(token.content)
-        if token.type == "softbreak":
+        if token.type.endswith("break") and len(next(lines, "")) < WRAPPED_LINE:
             token.type = "hardbreak"
-        _tidy(token.children or [])
+        if isinstance(href := token.attrs.get("href"), str):
+            token.attrs["href"] = plain(href)
+        _tidy(token)

@@ -1,6 +1,7 @@
 """A list of any length, with a cursor and marks. It draws only the rows in view."""
 
 from collections.abc import Callable, Iterable
+from itertools import zip_longest
 from typing import ClassVar
 
 from rich.align import Align
@@ -30,18 +31,24 @@ class RowList(Painted, can_focus=True):
         """A row was double-clicked."""
 
     def __init__(
-        self, *, markable: bool = False, lines: int = 1, id: str | None = None, classes: str = ""
+        self,
+        *,
+        markable: bool = False,
+        lines: int = 1,
+        gap: int = 0,
+        id: str | None = None,
+        classes: str = "",
     ) -> None:
         super().__init__(id=id, classes=classes)
         self.markable = markable
-        self.lines = lines
-        """How many lines each row takes."""
+        self.lines, self.gap = lines + gap, gap
+        """How many lines each row takes, and how many of those are left blank below it."""
         self.marks: dict[str, Row] = {}
         self.empty = Text()
         """Shown as a block in the middle when there are no rows."""
         self.window = Window()
         self.window.height = 24
-        self._drawn: dict[str, list[Text]] = {}
+        self._painted: dict[str, tuple[object, list[Strip]]] = {}
 
     @property
     def current(self) -> Row | None:
@@ -62,7 +69,6 @@ class RowList(Painted, can_focus=True):
             self._change(self.window.to_first)
         else:
             self._change(lambda: self.window.reload(source))
-        self.repaint()
 
     def select(self, key: str) -> bool:
         """Put the cursor on a row, if the list has it."""
@@ -131,48 +137,62 @@ class RowList(Painted, can_focus=True):
         self.post_message(self.Moved())
 
     def _change(self, change: Callable[[], object]) -> None:
-        """Redraw two rows if only the cursor moved."""
-        window = self.window
-        was, first, line = window.current, window.visible[:1], window.cursor - window.top
+        """Redraw only the rows that look different afterwards."""
+        window, lines, width = self.window, self.lines, self.size.width
+        was, before = window.current, self._looks()
         change()
-        if window.visible[:1] == first:
-            lines, width = self.lines, self.size.width
-            moved = (line, window.cursor - window.top)
-            self.refresh(*(Region(0, each * lines, width, lines) for each in moved))
-        else:
+        pairs = enumerate(zip_longest(before, self._looks()))
+        changed = [Region(0, n * lines, width, lines) for n, (old, new) in pairs if old != new]
+        if not (before and window.rows):
             self.refresh()
+        elif changed:
+            self.refresh(*changed)
         if (was and was.key) != (window.current and window.current.key):
             self.post_message(self.Moved())
 
+    def _looks(self) -> list[tuple[Row, bool]]:
+        current = self.window.current
+        return [(row, row is current) for row in self.window.visible]
+
     def repaint(self) -> None:
-        self._drawn.clear()
+        self._painted.clear()
         if self.size.height:
-            self.window.height = max(self.size.height // self.lines, 1)
+            self.window.height = max((self.size.height + self.gap) // self.lines, 1)
             self.window.fit()
         self.refresh()
+
+    @property
+    def shows_cursor(self) -> bool:
+        return True
 
     def render_line(self, y: int) -> Strip:
         window = self.window
         if not window.rows:
             return self._empty_line(y)
         place, line = divmod(y, self.lines)
-        if place >= len(visible := window.visible):
+        if place >= len(visible := window.visible) or line >= self.lines - self.gap:
             return self.blank()
-        row = visible[place]
-        if row.key not in self._drawn:
-            if len(self._drawn) > 4 * window.height:
-                self._drawn.clear()
-            drawn = row.draw(self.size.width - GUTTER - 1)
-            self._drawn[row.key] = list(drawn.split()) if self.lines > 1 else [drawn]
-        lines = self._drawn[row.key]
-        is_current = row is window.current
-        is_active = self.has_focus or not self.can_focus
-        gutter = Text.assemble(
-            ("▌" if is_current else " ", "accent" if is_active else "faint"),
-            ("◆" if row.key in self.marks and line == 0 else " ", "accent"),
-        )
-        ground = ("cursor" if is_active else "cursor.idle") if is_current else "none"
-        return self.paint(gutter + lines[line] if line < len(lines) else gutter, ground)
+        row, cursor = visible[place], "none"
+        if row is window.current and self.shows_cursor:
+            cursor = "cursor" if self.has_focus or not self.can_focus else "cursor.idle"
+        look = (row, cursor, row.key in self.marks, self.size.width)
+        known = self._painted.get(row.key)
+        if known is None or known[0] != look:
+            if len(self._painted) > 4 * window.height:
+                self._painted.clear()
+            known = self._painted[row.key] = (look, self._paint_row(*look))
+        return known[1][line]
+
+    def _paint_row(self, row: Row, cursor: str, is_marked: bool, width: int) -> list[Strip]:
+        drawn = row.draw(width - GUTTER - 1)
+        lines = [*drawn.split(), *[Text()] * self.lines] if self.lines > 1 else [drawn]
+        bar = (" " if cursor == "none" else "▌", "accent" if cursor == "cursor" else "faint")
+        return [
+            self.paint(
+                Text.assemble(bar, ("◆" if is_marked and not n else " ", "accent"), line), cursor
+            )
+            for n, line in enumerate(lines[: self.lines - self.gap])
+        ]
 
     def _empty_line(self, y: int) -> Strip:
         lines = list(self.paint_block(Align.center(self.empty)))
