@@ -150,15 +150,29 @@ class Replica:
 
     def retry(self, seq: int, changes: Json | None = None) -> Entry:
         """Keep mine: make a refused or held edit again, over what is there now, with `changes`."""
+        return self.retry_all([seq], changes)[0]
+
+    def retry_all(self, seqs: Iterable[int], changes: Json | None = None) -> list[Entry]:
+        """As `retry`, all or none, with one rebase for them all."""
         with self.changing() as state:
-            old = self.outbox.get(seq)
-            if old.state not in ("refused", "held"):
-                raise Refusal(f"edit {seq} is {old.state}, so it needs no retry")
-            entry = self._restated(state, old, changes or {})
-            with prediction.rebasing(self.db, state):
+            entries = []
+            for old in map(self.outbox.get, seqs):
+                if old.state not in ("refused", "held"):
+                    raise Refusal(f"edit {old.seq} is {old.state}, so it needs no retry")
+                entries.append(entry := self._restated(state, old, changes or {}))
                 self.outbox.requeue(entry, new_key=entry is not old)
-                self.outbox.release_dependents(entry)
-            return entry
+            with prediction.rebasing(self.db, state):
+                for entry in entries:
+                    self.outbox.release_dependents(entry)
+            return entries
+
+    def end_delays(self) -> None:
+        """Make every queued edit due now."""
+        with self.db.writing():
+            for entry in self.outbox.entries(["queued"]):
+                if entry.not_before:
+                    entry.not_before = None
+                    self.outbox.save(entry)
 
     def take_theirs(self, seq: int) -> Entry | None:
         """Give up the fields in conflict. The rest of the edit, if there is any, goes again."""

@@ -112,9 +112,9 @@ class MusterApp(App[None], inherit_bindings=False):
 
     # What screens call
 
-    def edit(self, said: str, *calls: Call) -> list[Entry]:
+    def edit(self, said: str, *calls: Call, delay: float = 0) -> list[Entry]:
         """Queue the calls as one step to undo, and show their effect at once."""
-        entries = self.workspace.edit(said, calls)
+        entries = self.workspace.edit(said, calls, delay)
         self.live.reload()
         self.say(said, undoable=True)
         return entries

@@ -1,7 +1,7 @@
 """All that the screens know of the world: the pool, its link to the store, and the undo stack."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -46,6 +46,8 @@ class Workspace:
         return self
 
     def __exit__(self, *_: object) -> None:
+        with suppress(Refusal):  # An answer given just before quitting must not wait for next time.
+            self.replica.end_delays()
         self.link.close()
         for replica in (self.replica, *self._spare_readers):
             replica.close()
@@ -83,8 +85,9 @@ class Workspace:
         kept: Any = self.notes.get(name)
         return default if kept is None else msgspec.convert(kept, kind)
 
-    def edit(self, said: str, calls: Iterable[Call]) -> list[Entry]:
-        entries = self.replica.edit_all(calls)
+    def edit(self, said: str, calls: Iterable[Call], delay: float = 0) -> list[Entry]:
+        """For `delay` seconds it is not sent, and undoing it leaves no trace."""
+        entries = self.replica.edit_all(calls, delay)
         self.link.nudge()
         self._done.append((said, entries))
         return entries
@@ -95,8 +98,16 @@ class Workspace:
             raise Refusal("there is nothing to undo")
         said, entries = self._done.pop()
         try:
-            self.replica.undo(entries)
+            if entries[0].not_before:
+                self._take_back(entries)
+            else:
+                self.replica.undo(entries)
         except Refusal as refusal:
             raise Refusal(f"“{said}” cannot be undone: {refusal.detail}") from None
         self.link.nudge()
         return said
+
+    def _take_back(self, entries: list[Entry]) -> None:
+        if any(self.replica.entry(entry.seq).state != "queued" for entry in entries):
+            raise Refusal("it has been sent")
+        self.replica.discard(*(entry.seq for entry in entries))
