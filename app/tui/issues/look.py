@@ -121,7 +121,7 @@ def issue_rows(tx: Tx, issues: Sequence[Issue], *, cards: bool = False) -> list[
     among = one_of("issue_id", [issue.id for issue in issues])
     pending = f"SELECT issue_id FROM asks WHERE {among.text} AND status || '' = 'pending'"
     asking = {issue_id for (issue_id,) in tx.db.execute(pending, among.params)}
-    key_width = _usual_key_width(tx)
+    key_width = usual_key_width(tx)
     rows = []
     for issue in issues:
         flag = _flag(tx, issue, issue.id in asking)
@@ -130,7 +130,7 @@ def issue_rows(tx: Tx, issues: Sequence[Issue], *, cards: bool = False) -> list[
     return rows
 
 
-def _usual_key_width(tx: Tx) -> int:
+def usual_key_width(tx: Tx) -> int:
     """Of the newest issues, so that the column stays put as the list scrolls."""
     newest = "SELECT length(key) AS width FROM issues ORDER BY num DESC LIMIT 100"
     return min(tx.db.value(f"SELECT max(width) FROM ({newest}) AS newest") or 0, 14)
