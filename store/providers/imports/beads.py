@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec import UNSET, Struct
 
-from store.model import times
+from store.model import limits, times
 from store.model.records import Category, Link
 from store.model.shape import Json
 from store.providers.imports.incoming import Issue, Item, Ref
 from store.providers.imports.json_records import Located, converted
-from store.providers.imports.reading import Reader, category_named
+from store.providers.imports.reading import Reader, category_named, tidy
 
 PRIORITIES = {"0": 1, "1": 2, "2": 3, "3": 4, "4": 4}
 """Beads counts from 0, critical, to 4, backlog. Muster has no level below low."""
@@ -61,7 +61,7 @@ class _Bead(Struct, gc=False):
     acceptance_criteria: Text = None
     notes: Text = None
     status: Text = None
-    priority: int | str | None = None
+    priority: Any = UNSET
     issue_type: Text = None
     assignee: Text = None
     owner: Text = None
@@ -78,6 +78,7 @@ class _Bead(Struct, gc=False):
     estimated_minutes: float | None = None
     labels: list[str] | None = None
     dependencies: list[_Dependency] | None = None
+    dependency_count: int | None = None
     comments: list[_Comment] | None = None
 
 
@@ -95,11 +96,12 @@ class Beads(Reader):
     def records(self) -> Iterator[Item]:
         for where, bead in converted(self._records, _Bead, self.note):
             key = str(bead.id).strip()
-            if not key:
-                self.note(where, "it has no id", "issue")
-            elif (bead.status or "").lower() == "tombstone":
+            if not (0 < len(key) <= limits.NAME_CHARS and key.isprintable()):
+                self.note(where, "it has no usable `id`", "issue")
+            elif (bead.status or "").strip().lower() == "tombstone":
                 deleted_at = self.time(key, bead.deleted_at or bead.updated_at)
-                yield Issue(ref=key, removed_at=deleted_at or times.now())
+                created_at = self.time(key, bead.created_at) or UNSET
+                yield Issue(ref=key, created_at=created_at, removed_at=deleted_at or times.now())
             else:
                 yield self._issue(key, bead)
                 said = ((c.created_at, self.person(c.author), c.text) for c in bead.comments or ())
@@ -139,7 +141,7 @@ class Beads(Reader):
         return issue
 
     def _status(self, key: str, bead: _Bead) -> tuple[str, Category]:
-        written = (bead.status or "").strip() or ("closed" if bead.closed_at else "open")
+        written = tidy(bead.status or "").rstrip(".") or ("closed" if bead.closed_at else "open")
         if known := STATUSES.get(written.lower().replace("-", "_").replace(" ", "_")):
             return known
         name, category = written.replace("_", " ").title(), category_named(written)
@@ -150,9 +152,9 @@ class Beads(Reader):
 
     def _priority(self, key: str, bead: _Bead) -> int:
         # Some versions leave out every field that is zero, and zero is the highest priority.
-        written = "0" if bead.priority is None and bead.issue_type else str(bead.priority)
-        priority = PRIORITIES.get(written.strip().lstrip("pP"))
-        if priority is None and bead.priority is not None:
+        written = "0" if bead.priority is UNSET and bead.issue_type else str(bead.priority)
+        priority = PRIORITIES.get(written.strip().lstrip("pP").removesuffix(".0"))
+        if priority is None and bead.priority not in (None, UNSET):
             self.note(f"{key}: {written[:20]}", "a priority is not 0 to 4, and was left out")
         return priority or 0
 
@@ -162,6 +164,9 @@ class Beads(Reader):
         return [self.label(name) for name in map(str.strip, names) if name]
 
     def _relate(self, issue: Issue, bead: _Bead) -> None:
+        if bead.dependency_count and not bead.dependencies:
+            self.note(issue.ref, "the file counts its links, but does not hold them; use bd export")
+            return
         found: defaultdict[str, list[Ref]] = defaultdict(list)
         for link in bead.dependencies or ():
             other = str(link.depends_on_id or link.id or "").strip()

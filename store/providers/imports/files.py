@@ -54,17 +54,17 @@ def import_file(
     """Issues without a project of their own go into `project`, which is made if need be."""
     home = [] if project is None else [_project(tracker, caller, project)]
     with _explaining(path), _opened(path) as file:
-        name, items = _reader(file, dates)
+        source, items = _reader(file, dates)
         report = import_records(
             tracker,
             caller,
-            Source(name),
+            source,
             chain(home, items),
             project=home[0].ref if home else None,
             dry_run=dry_run,
             progress=progress,
         )
-    return {"format": name, "dryRun": dry_run} | report.as_json()
+    return {"format": source.name, "dryRun": dry_run} | report.as_json()
 
 
 def _project(tracker: Tracker, caller: Caller, reference: str) -> incoming.Project:
@@ -77,19 +77,20 @@ def _project(tracker: Tracker, caller: Caller, reference: str) -> incoming.Proje
     return incoming.Project(ref=name.lower(), name=name)
 
 
-def _reader(file: io.TextIOWrapper, dates: Order | None) -> tuple[str, Iterable[Item]]:
+def _reader(file: io.TextIOWrapper, dates: Order | None) -> tuple[Source, Iterable[Item]]:
     if sheet := Sheet.find(file, linear_csv.is_header):
         # A spreadsheet that saved in another encoding has changed every accent, not one byte.
         file.seek(0)
         file.reconfigure(errors="strict")
-        return "linear", linear_csv.LinearCsv(sheet, dates)
+        return Source("linear"), linear_csv.LinearCsv(sheet, dates)
     records = JsonRecords(file)
     first = None
     for _, record in islice(records, RECORDS_TO_TELL_BY):
         if record and beads.looks_like(record):
-            return "beads", beads.Beads(records)
+            return Source("beads"), beads.Beads(records)
         if record and github.looks_like(record):
-            return "github", github.GitHub(records)
+            reader = github.GitHub(records)
+            return Source("github", place=reader.repository), reader
         first = first or record
     raise BadInput(_what_is_wrong(file, first))
 

@@ -75,7 +75,7 @@ class _Others(_Shape):
 
 class _Issue(_Shape):
     number: int
-    title: Opt[Text] = UNSET
+    title: Text = None
     body: Opt[Text] = UNSET
     url: Text = None
     state: Text = None
@@ -109,6 +109,11 @@ class GitHub(Reader):
         self._records = records
         self._repositories = {_repository(record).lower() for _, record in records if record} - {""}
 
+    @property
+    def repository(self) -> str | None:
+        """The one that the whole file is from, if it says."""
+        return min(self._repositories) if len(self._repositories) == 1 else None
+
     def records(self) -> Iterator[Item]:
         for _, each in converted(self._issues(), _Issue, self.note):
             issue = self._issue(each)
@@ -133,8 +138,7 @@ class GitHub(Reader):
         issue.created_at = self.time(key, each.created_at) or UNSET
         if each.repository:
             issue.spare_key = f"{each.repository.partition('/')[2]}-{each.number}"
-        if each.title is not UNSET:
-            issue.title = each.title or ""
+        issue.title = each.title or ""
         if each.body is not UNSET:
             issue.description = _text(each.body)
         if each.url:
@@ -163,11 +167,13 @@ class GitHub(Reader):
             self.note(str(issue.key), "the file has no `state`, so a new issue counts as open")
             return
         closed_at = self.time(str(issue.key), each.closed_at or None)
-        is_closed = each.state.lower() != "open" if each.state else bool(each.closed or closed_at)
+        state = (each.state or "").strip().lower()
+        is_closed = state != "open" and bool(state == "closed" or each.closed or closed_at)
         name, category = CLOSED_AS.get((each.state_reason or "").lower(), ("Done", "completed"))
         if not is_closed:
             name, category = "Todo", "unstarted"
         issue.status = self.status(name, category)
+        issue.closed_somehow = is_closed and not each.state_reason
         if each.closed_at is not UNSET or not is_closed:
             issue.completed_at = closed_at if category == "completed" else None
             issue.canceled_at = closed_at if category in ("canceled", "duplicate") else None

@@ -30,6 +30,8 @@ class Source(NamedTuple):
     """Whether the store is a read-only copy, where the source always wins."""
     narrates: Literal["nothing", "changes", "everything"] = "changes"
     """Which events to work out: none, edits of issues, or new issues and comments too."""
+    place: str | None = None
+    """Which tracker of its kind it is, such as a repository's name, if the source says."""
     ordinal: int = 1
     """Tells apart trackers of one kind that use the same keys. The import works it out."""
 
@@ -143,11 +145,13 @@ class Issue(Incoming, kw_only=True):
     stored_as = records.Issue
     key: Opt[str] = UNSET
     spare_key: str | None = None
-    """The key to use if another issue here has `key`."""
+    """The key to use if another issue, or another tracker of this kind, has `key`."""
     title: Opt[str] = UNSET
     description: Opt[str] = UNSET
     team: Opt[Ref] = UNSET
     status: Opt[Ref] = UNSET
+    closed_somehow: bool = False
+    """The source says only that it is closed, so a closed issue keeps the status that it has."""
     priority: Opt[int] = UNSET
     estimate: Opt[int | float | None] = UNSET
     due_date: Opt[str | None] = UNSET

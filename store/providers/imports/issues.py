@@ -5,6 +5,7 @@ from itertools import count
 from msgspec import UNSET
 
 from store.db.database import one_of
+from store.model.ids import is_uuid
 from store.model.records import Authored, Category, Issue, IssueStatus, Label, Milestone
 from store.model.shape import Json
 from store.providers.imports import incoming, linking, merging, origin
@@ -88,7 +89,9 @@ class Issues(Writer[incoming.Issue, Issue]):
         fields.setdefault("team_id", self._team_id)
         category = _category(tx, fields.setdefault("status_id", self._status_id))
         issue = Issue(**fields, identifier=self._free_key(tx, each), status_type=category)
-        issue.title = issue.title or issue.identifier
+        if not issue.title:
+            issue.title = issue.identifier
+            self.report.note(issue.identifier, "it has no title, so its key stands in")
         for relation, other_id in dict.fromkeys(self.links.inbound.pop(issue.id, ())):
             getattr(issue, relation).append(other_id)
         self._take_sets(tx, each, issue, fields["source"])
@@ -117,6 +120,8 @@ class Issues(Writer[incoming.Issue, Issue]):
             stated.pop("project_id", None)  # The importer chose its project, not the source.
         if not stated.get("title"):
             stated.pop("title", None)
+        if each.closed_somehow and not record.is_open:
+            stated = {field: value for field, value in stated.items() if field not in PROGRESS}
         self._rekey(tx, each, record)
         self._take_sets(tx, each, record, source)
         held = PROGRESS if record.stage else ()
@@ -179,7 +184,9 @@ class Issues(Writer[incoming.Issue, Issue]):
 
     def _free_key(self, tx: Tx, each: incoming.Issue) -> str:
         key = wanted = each.key or each.ref
-        if wanted.lower() in self._taken:
+        if self.source.ordinal > 1 and each.spare_key and self._is_free(tx, each.spare_key):
+            key = wanted = each.spare_key
+        elif wanted.lower() in self._taken:
             tag = self.source.name.upper()
             spares = (
                 f"{tag}{n}-{wanted}" if n > 1 else each.spare_key or f"{tag}-{wanted}"
@@ -195,7 +202,7 @@ class Issues(Writer[incoming.Issue, Issue]):
 
     def _rekey(self, tx: Tx, each: incoming.Issue, issue: Issue) -> None:
         """An issue that the source knows by UUID may move to another team's numbering."""
-        if each.key and each.key != each.ref and self._is_free(tx, each.key):
+        if each.key and is_uuid(each.ref) and self._is_free(tx, each.key):
             issue.identifier = each.key
             self._taken.add(each.key.lower())
 

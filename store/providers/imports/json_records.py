@@ -15,8 +15,10 @@ S = TypeVar("S", bound=msgspec.Struct)
 READ_CHARS = 256 * 1024
 RECORD_CHARS = 64 * 1024 * 1024
 
-_BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
+_BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]\ufeff]+|(?:```|//|#).*\n)*+")
+"""The punctuation of lists, and the fences and remarks that pasted JSON comes with."""
 _FIELD_AT_FAULT = re.compile(r"`\$\.(\w+)")
+_LIST = re.compile(r"\[\s*\{")
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
@@ -52,7 +54,7 @@ class _Scan:
         self._text = file.read(READ_CHARS)
         self._at = 0
         self._line = 1
-        self._is_list = self._text.lstrip().startswith("[")
+        self._is_list = bool(_LIST.search(self._text, 0, self._text.find("{") + 1))
 
     def __iter__(self) -> Iterator[Located]:
         number = 0
@@ -109,7 +111,7 @@ def converted(
     """Each record as `shape`. A field of the wrong type is left out, and the rest is kept."""
     for where, record in records:
         if record is None:
-            note(where, "not a JSON object", "issue")
+            note(where, "it is not a valid JSON object", "issue")
             continue
         dropped = []
         while True:

@@ -11,9 +11,8 @@ from store.model.records import CLOSED, Category
 from store.model.refusals import BadInput
 from store.providers.imports.dates import Dates, Order
 from store.providers.imports.incoming import Cycle, Issue, Item, Milestone, Project, Ref, Team
-from store.providers.imports.reading import Reader, category_named
+from store.providers.imports.reading import Reader, category_named, tidy
 from store.providers.imports.sheets import Sheet
-from store.tools.defaults import ISSUE_STATUSES
 from store.tools.tool import Opt, whole
 
 Cells = dict[str, str]
@@ -33,24 +32,29 @@ LINKS = {"parentissue": "parent", "parent": "parent", "duplicateof": "duplicate_
 RELATIONS = {"blockedby": "blocked_by", "blocks": "blocks", "relatedto": "related_to"}
 KEPT_AS_SOURCE = {"initiatives": "initiatives", "roadmaps": "roadmaps", "slastatus": "slaStatus"}
 
+NEEDED = {"id": "ID", "title": "Title"}
+
 _DATED = ("created", "updated", "duedate", "cyclestart", "cycleend", *TIMES)
 _READ = {
     *("id", "team", "title", "description", "status", "estimate", "priority", "project"),
     *("creator", "assignee", "labels", "cyclenumber", "cyclename", "milestone", "projectmilestone"),
     *(*_DATED, *LINKS, *RELATIONS, *KEPT_AS_SOURCE),
 }
-_REDUNDANT = {"", "uuid", "projectid", "projectmilestoneid", "timeinstatusminutes", "triaged"}
+_REDUNDANT = {"uuid", "projectid", "projectmilestoneid", "timeinstatusminutes", "triaged"}
 _KEY = re.compile(r"\w{1,30}-\d{1,12}")
-_OWN_STATUSES = {name.lower(): category for name, category, _ in ISSUE_STATUSES}
+_DEFAULT_STATUSES = ("backlog", "todo", "in progress", "in review", "done", "canceled", "duplicate")
 
 
 def is_header(headings: set[str]) -> bool:
-    return headings >= {"id", "title"}
+    return headings >= set(NEEDED) or len(headings & _READ) > 5
 
 
 class LinearCsv(Reader):
     def __init__(self, sheet: Sheet, order: Order | None = None) -> None:
         super().__init__()
+        for heading, written in NEEDED.items():
+            if heading not in sheet.headings:
+                raise BadInput(f"it has no `{written}` column, which Linear's CSV export has")
         self._sheet = sheet
         self._dates = Dates(order)
         self._categories: dict[str, Category] = {}
@@ -76,7 +80,7 @@ class LinearCsv(Reader):
             has_rows = True
             if fault or not _KEY.fullmatch(cells["id"]):
                 continue
-            signs[cells.get("status", "").lower()][_sign(cells)] += 1
+            signs[tidy(cells.get("status", "")).lower()][_sign(cells)] += 1
             filled.update(heading for heading in unread if cells[heading])
             for heading in dated:
                 if cells[heading][:1].isdigit():
@@ -91,9 +95,9 @@ class LinearCsv(Reader):
 
     def _category(self, status: str, signs: Counter[Category]) -> Category:
         """The export does not say, so the status's name and its issues' dates must."""
-        if not status or status in _OWN_STATUSES:
-            return _OWN_STATUSES.get(status, "unstarted")
         usual, commonest = category_named(status), signs.most_common(1)[0][0]
+        if not status or status in _DEFAULT_STATUSES:
+            return usual or "unstarted"
         if commonest in CLOSED:
             return "duplicate" if usual == "duplicate" else commonest
         if usual and (usual not in CLOSED or "completed" not in self._sheet.headings):
@@ -117,7 +121,7 @@ class LinearCsv(Reader):
             updated_at=self.time(key, cells.get("updated")) or None,
             extra={name: cells[h][:200] for h, name in KEPT_AS_SOURCE.items() if cells.get(h)},
         )
-        if status := cells.get("status"):
+        if status := tidy(cells.get("status", "")):
             issue.status = self.status(status, self._categories[status.lower()])
         if "priority" in cells:
             issue.priority = self._priority(key, cells["priority"])
@@ -175,7 +179,7 @@ class LinearCsv(Reader):
         )
 
     def _priority(self, key: str, text: str) -> Opt[int]:
-        priority = PRIORITIES.get(text.lower().removesuffix(".0"))
+        priority = PRIORITIES.get(tidy(text).lower().removesuffix(".0"))
         if priority is None:
             self.note(f"{key}: {text[:20]}", "a priority is not one of Linear's, and was left out")
         return UNSET if priority is None else priority
@@ -202,5 +206,7 @@ def _listed(cell: str) -> list[str]:
 
 def _number(text: str) -> int | float | None:
     """No estimate or cycle reaches a thousand, so a comma is a decimal one."""
-    found = re.fullmatch(r"[+']?(\d{1,9}(?:[.,]\d+)?)(?: ?(?:points?|pts?))?", text.lower())
+    found = re.fullmatch(
+        r"[+']?(\d{1,9}(?:[.,]\d+)?(?:e[+-]?0*[0-3])?)(?:\s?(?:points?|pts?))?", text.lower()
+    )
     return whole(float(found[1].replace(",", "."))) if found else None

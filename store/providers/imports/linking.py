@@ -1,6 +1,9 @@
 """Keeps both ends of each imported relation in step, whichever arrives first."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
 from typing import NamedTuple
 
 from store.db.database import one_of
@@ -51,24 +54,28 @@ def prune_outside(issue: Issue) -> None:
 
 def welcome(tx: Tx, pairs: list[tuple[str, str]]) -> None:
     """Turn references to issues that have now arrived into relations."""
-    for issue_id, newcomer_id in pairs:
-        issue, newcomer = tx.get(Issue, issue_id), tx.get(Issue, newcomer_id)
-        if issue and newcomer:
+    with _changing(tx, chain.from_iterable(pairs)) as issues:
+        for issue_id, newcomer_id in pairs:
+            issue = issues[issue_id]
             issue.outside.pop(newcomer_id, None)
             for relation, inverse in INVERSE.items():
                 if newcomer_id in getattr(issue, relation):
-                    attach(newcomer, inverse, issue_id)
-            tx.put(issue)
-            tx.put(newcomer)
+                    attach(issues[newcomer_id], inverse, issue_id)
 
 
 def set_edges(tx: Tx, edges: list[Edge], *, present: bool) -> None:
     change = attach if present else detach
-    for issue_id, relation, other_id in edges:
-        for near, name, far in (
-            (issue_id, relation, other_id),
-            (other_id, INVERSE[relation], issue_id),
-        ):
-            if issue := tx.get(Issue, near):
-                change(issue, name, far)
-                tx.put(issue)
+    both_ways = [*edges, *(Edge(far, INVERSE[name], near) for near, name, far in edges)]
+    with _changing(tx, (edge.issue_id for edge in both_ways)) as issues:
+        for issue_id, relation, other_id in both_ways:
+            if issue_id in issues:
+                change(issues[issue_id], relation, other_id)
+
+
+@contextmanager
+def _changing(tx: Tx, ids: Iterable[str]) -> Iterator[dict[str, Issue]]:
+    """Each is stored once, however many of its links change."""
+    issues = {issue.id: issue for issue in tx.find_many(Issue, list(dict.fromkeys(ids)))}
+    yield issues
+    for issue in issues.values():
+        tx.put(issue)

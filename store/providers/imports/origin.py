@@ -1,10 +1,11 @@
 """Tells apart two trackers that use the same keys, such as two repositories' `bd-1`.
 
-Files do not say which tracker they came from. An issue is taken for one that was imported before
-by when it was created or, failing that, by its title; the batch goes with most of its issues.
+Most files do not say which tracker they came from. An issue is known again by when it was created
+or, failing that, by its title, and the batch goes with the majority of its issues.
 """
 
 from itertools import chain, islice
+from typing import NamedTuple
 
 from store.db.database import Database, one_of
 from store.db.records import Records
@@ -19,30 +20,45 @@ WITNESSES = 200
 DAY_MS = 86_400_000
 
 
-def identify(db: Database, batch: Batch, source: Source) -> tuple[Source, dict[str, str], set[str]]:
-    """The source with its ordinal, the id of each issue by ref, and those ids that are here."""
-    refs = batch.entries.get(incoming.Issue, {})
-    counter = f"import:{source.name}"
-    known = db.value("SELECT value FROM counters WHERE name = ?", (counter,)) or 0
+class Origin(NamedTuple):
+    source: Source
+    """With its ordinal."""
+    ids: dict[str, str]
+    """Of the batch's issues, by ref."""
+    held: set[str]
+    """Those ids that are here already."""
+
+
+def identify(db: Database, batch: Batch, source: Source) -> Origin:
+    """Ordinals are kept as counters: the highest in use, and that of each known place."""
+    highest, place = f"import:{source.name}", f"import:{source.name}:{source.place}"
+    query = "SELECT name, value FROM counters WHERE name LIKE ?"
+    places = {row[0]: row[1] for row in db.execute(query, (f"{highest}%",))}
+    last = places.pop(highest, 1)
+    if source.place and place in places:
+        return _origin(db, batch, source._replace(ordinal=places[place]))
     untouched = None
-    for ordinal in range(1, known + 2):
-        candidate = source._replace(ordinal=ordinal)
-        ids = {ref: candidate.id_of("issue", ref) for ref in refs}
-        held = _held(db, list(ids.values()))
-        if not held:
-            untouched = untouched or (candidate, ids, held)
-        elif _is_same_tracker(db, batch, ids, held):
-            return candidate, ids, held
-    if untouched:
-        return untouched
-    candidate = source._replace(ordinal=Records(db).next_number(counter) + 1)
-    return candidate, {ref: candidate.id_of("issue", ref) for ref in refs}, set()
+    for ordinal in range(1, last + 1):
+        origin = _origin(db, batch, source._replace(ordinal=ordinal))
+        if origin.held and _is_same_tracker(db, batch, origin):
+            break
+        if not origin.held and not (source.place and ordinal in places.values()):
+            untouched = untouched or origin
+    else:
+        origin = untouched or _origin(db, batch, source._replace(ordinal=last + 1))
+    if origin.source.ordinal > last:
+        _remember(db, highest, origin.source.ordinal)
+    if source.place:
+        _remember(db, place, origin.source.ordinal)
+    return origin
 
 
 def is_same_issue(each: incoming.Issue, issue: Issue) -> bool:
     if is_uuid(each.ref):
         return True
-    same_title = not each.title or merging.was_imported_as(issue, "title", each.title)
+    # An issue that came without a title has its key as one.
+    titles = (each.title, issue.identifier)
+    same_title = not each.title or any(merging.was_imported_as(issue, "title", t) for t in titles)
     if not is_dated(each, issue):
         return same_title
     # A spreadsheet that saved the file may have dropped the seconds, or the time zone.
@@ -54,17 +70,30 @@ def is_dated(each: incoming.Issue, issue: Issue) -> bool:
     return bool(each.created_at) and "undated" not in (issue.source or {})
 
 
-def _held(db: Database, ids: list[str]) -> set[str]:
-    wheres = (one_of("id", ids[start : start + 500]) for start in range(0, len(ids), 500))
-    found = (db.execute(f"SELECT id FROM issues WHERE {sql}", params) for sql, params in wheres)
-    return {issue_id for (issue_id,) in chain.from_iterable(found)}
+def _origin(db: Database, batch: Batch, source: Source) -> Origin:
+    ids = {ref: source.id_of("issue", ref) for ref in batch.entries.get(incoming.Issue, ())}
+    listed, held = list(ids.values()), set[str]()
+    for start in range(0, len(listed), 500):
+        where = one_of("id", listed[start : start + 500])
+        found = db.execute(f"SELECT id FROM issues WHERE {where.text}", where.params)
+        held.update(issue_id for (issue_id,) in found)
+    return Origin(source, ids, held)
 
 
-def _is_same_tracker(db: Database, batch: Batch, ids: dict[str, str], held: set[str]) -> bool:
+def _is_same_tracker(db: Database, batch: Batch, origin: Origin) -> bool:
     stored = Records(db)
     votes = (
         is_same_issue(each, issue)
         for each in chain.from_iterable(batch.chunks(incoming.Issue))
-        if ids[each.ref.lower()] in held and (issue := stored.get(Issue, ids[each.ref.lower()]))
+        if (issue_id := origin.ids[each.ref.lower()]) in origin.held
+        if (issue := stored.get(Issue, issue_id))
     )
     return sum(1 if same else -1 for same in islice(votes, WITNESSES)) >= 0
+
+
+def _remember(db: Database, name: str, ordinal: int) -> None:
+    db.execute(
+        "INSERT INTO counters (name, value) VALUES (?, ?) "
+        "ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+        (name, ordinal),
+    )

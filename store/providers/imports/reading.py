@@ -1,8 +1,10 @@
 """What the file readers share: naming people, labels and statuses once, and reading dates."""
 
 import re
-from collections.abc import Iterable, Iterator
-from datetime import date, datetime
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from msgspec import UNSET
@@ -40,12 +42,20 @@ def category_named(status: str) -> Category | None:
     return next((name for name, usual in _CATEGORIES.items() if re.fullmatch(usual, words)), None)
 
 
+@lru_cache(maxsize=4096)
+def tidy(name: str) -> str:
+    """One spelling for names that look alike: composed accents, and single plain spaces."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
 class Reader:
     """Turns one file into incoming records. What issues name is set aside, and follows them."""
 
     def __init__(self) -> None:
         self._named: dict[tuple[type, Ref], Incoming] = {}
         self._notes: list[Note] = []
+        # One record often gives the same time for several things.
+        self._recent_stamp = lru_cache(maxsize=64)(self._stamp)
 
     def __iter__(self) -> Iterator[Item]:
         for item in self.records():
@@ -64,6 +74,7 @@ class Reader:
 
     def named(self, kind: type[Incoming], name: str, /, **fields: Any) -> Ref:
         """The ref of a record that the file knows by name, as its first mention describes it."""
+        name = tidy(name)
         ref = name.lower()
         if (kind, ref) not in self._named:
             fields.setdefault("name", name)
@@ -99,23 +110,26 @@ class Reader:
 
     def time(self, where: str, text: str | None) -> Opt[str | None]:
         """UNSET if it cannot be read, so that a time from an earlier import stays."""
-        moment = self._moment(where, text)
-        return times.stamp(moment) if moment else moment
+        return self._read(where, text, self._recent_stamp) if text else None
 
     def day(self, where: str, text: str | None) -> Opt[str | None]:
-        moment = self._moment(where, text)
-        return date.isoformat(moment) if moment else moment
+        """The day as written: its time and zone never move it."""
+        return self._read(where, text, self._day) if text else None
 
     def parse_time(self, text: str) -> datetime:
         return datetime.fromisoformat(text)
 
-    def _moment(self, where: str, text: str | None) -> Opt[datetime | None]:
-        if not text:
-            return None
+    def _stamp(self, text: str) -> str:
+        return times.stamp(self.parse_time(text))
+
+    def _day(self, text: str) -> str:
+        return self.parse_time(text).date().isoformat()
+
+    def _read(self, where: str, text: str, convert: Callable[[str], str]) -> Opt[str | None]:
         try:
-            moment = self.parse_time(text)
+            written = convert(text)
         except (ValueError, OverflowError):
             self.note(f"{where}: {text[:40]}", "a date could not be read, and was left out")
             return UNSET
         # Go writes the year 1 for a time that was never set.
-        return moment if 1 < moment.year < 9999 else None
+        return written if "0002" <= written < "9999" else None

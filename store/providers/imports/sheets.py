@@ -29,8 +29,11 @@ class Sheet:
         self._file = file
         self._skip = skip
         self._separator = separator
-        self.header = header
-        self.headings = [heading_of(cell) for cell in header]
+        self.header = [cell.strip() for cell in header]
+        self.headings: list[str] = []
+        for heading in map(heading_of, header):
+            # A spreadsheet user's copy of a column must not hide the original.
+            self.headings.append(heading + " again" * (heading in self.headings))
 
     @classmethod
     def find(cls, file: IO[str], is_header: Callable[[set[str]], bool]) -> Self | None:
@@ -39,6 +42,8 @@ class Sheet:
         file.seek(0)
         for number in range(1, TITLE_LINES + 1):
             line = file.readline(HEADER_CHARS)
+            if line.lstrip().startswith(("{", "[{")):
+                return None
             for separator in SEPARATORS:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
                 if is_header(set(map(heading_of, cells))):
@@ -49,34 +54,22 @@ class Sheet:
         self._file.seek(0)
         lines = islice(self._file, self._skip, None)
         rows = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+        width = len(self.headings)
         while True:
             line = self._skip + rows.line_num + 1
             try:
-                cells = [cell.strip() for cell in next(rows)]
+                cells = list(map(str.strip, next(rows)))
             except StopIteration:
                 return
             except csv.Error:
                 yield Row(line, {}, "its quotes do not pair up")
                 continue
-            if any(cells[len(self.headings) :]):
+            if any(cells[width:]):
                 yield Row(line, {}, "it has more cells than the header")
-            elif any(cells) and not self._repeats_header(cells):
-                cells = [cell[1:] if cell.startswith(_GUARDED) else cell for cell in cells]
-                cells += [""] * (len(self.headings) - len(cells))
-                # Backwards, so that the first of two columns with one heading counts.
-                yield Row(
-                    line,
-                    dict(
-                        zip(self.headings[::-1], cells[len(self.headings) - 1 :: -1], strict=True)
-                    ),
-                )
-
-    def _repeats_header(self, cells: list[str]) -> bool:
-        return (
-            len(cells) > 1
-            and cells[1] == self.header[1].strip()
-            and heading_of(cells[0]) == self.headings[0]
-        )
+            elif any(cells) and cells[:3] != self.header[:3]:
+                cells = [c[1:] if "'" in c and c.startswith(_GUARDED) else c for c in cells]
+                cells += [""] * (width - len(cells))
+                yield Row(line, dict(zip(self.headings, cells, strict=False)))
 
 
 def heading_of(cell: str) -> str:
