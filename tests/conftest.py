@@ -71,6 +71,14 @@ def tracker(home, clock):
 
 
 @pytest.fixture
+def served(home, clock):
+    from tests.support.serving import serving
+
+    with serving(home, clock=clock) as served:
+        yield served
+
+
+@pytest.fixture
 def owner(tracker):
     return Client(tracker, Caller.named("owner"))
 

@@ -1,7 +1,8 @@
-"""Splits text into words exactly as SQLite's index does, so that both databases find the same."""
+"""What counts as the same text in a search, so that both databases find the same."""
 
 import sqlite3
 from contextlib import closing
+from functools import cache
 
 
 class _Folding(dict[int, str]):
@@ -28,4 +29,17 @@ _FOLDING = _Folding()
 
 
 def folded_words(text: str) -> set[str]:
+    """The words that SQLite's index would hold."""
     return set(text.translate(_FOLDING).split())
+
+
+def lowercase(text: str) -> str:
+    """Letter for letter: `str.lower` looks at a sigma's neighbours, and makes two of `İ`."""
+    return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+@cache
+def capitals() -> dict[str, str]:
+    """Every character that `lowercase` changes, and what it becomes."""
+    cased = map(chr, range(0x1F000))
+    return {big: small for big in cased if (small := lowercase(big)) != big}

@@ -18,7 +18,7 @@ from store.db.database import (
     Sql,
     joined,
 )
-from store.db.folding import folded_words
+from store.db.folding import capitals, folded_words, lowercase
 from store.db.postgres_connection import Connection
 from store.db.postgres_pool import Pool
 from store.model.refusals import Unavailable
@@ -281,9 +281,9 @@ class Postgres(Database):
         return Sql(f"SELECT num FROM {table}_words WHERE {where.text}", where.params)
 
     def containing(self, data: str, fields: Sequence[str], needle: str) -> Sql:
-        needle = needle.lower()
         # In the C collation `lower` knows only ASCII, so other letters are spelled out.
-        smalls = {big: small for small in needle if len(big := small.upper()) == 1 and big > "\x7f"}
+        is_ascii, needle = needle.isascii(), lowercase(needle)
+        smalls = {} if is_ascii else {big: s for big, s in capitals().items() if s in needle}
 
         def holds(text: str, wanted: str) -> Sql:
             if not smalls:

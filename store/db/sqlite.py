@@ -17,6 +17,7 @@ from store.db.database import (
     Sql,
     joined,
 )
+from store.db.folding import lowercase
 from store.model.refusals import Damaged, Unavailable
 from store.model.shape import encode
 
@@ -183,7 +184,7 @@ class Sqlite(Database):
         values = [f"json_extract({data}, '$.{field}')" for field in fields]
         if not needle.isascii():
             # LIKE ignores case in ASCII only.
-            tests = (Sql(f"instr(lowercase({v}), ?)", (needle.lower(),)) for v in values)
+            tests = (Sql(f"instr(lowercase({v}), ?)", (lowercase(needle),)) for v in values)
             return joined("OR", tests)
         in_a_field = joined("OR", (_like(value, needle) for value in values))
         # Looking in the raw JSON first rules out most rows without parsing them.
@@ -230,4 +231,4 @@ def _like(value: str, needle: str) -> Sql:
 
 
 def _lowercase(text: str | None) -> str | None:
-    return text and text.lower()
+    return text and lowercase(text)

@@ -45,7 +45,7 @@ async def _answer(request: Request, visitor: Visitor, command: wire.Command) -> 
     result: object
     match command:
         case wire.Bootstrap():
-            raw = web.NDJSON in request.headers.get("accept", "")
+            raw = any(web.NDJSON in accepted for accepted in request.headers.getlist("accept"))
             chunks = _bootstrap(service, caller, command, raw)
             return _Stream(await anext(chunks), chunks, web.NDJSON if raw else "application/json")
         case wire.Batch():

@@ -55,9 +55,9 @@ class Policy(Shape):
 
 
 def checked_name(name: str, role: Role) -> str:
-    """A name that cannot pass for someone else's in an issue's history."""
+    """Where the name shows in an issue's history, it may not pass for someone else's."""
     name = name.strip()
-    if name.lower() == role:
+    if role in ("owner", "lead", "viewer") and name.lower() in ("owner", "lead", "me"):
         return name
     try:
         return actors.worker(name).label

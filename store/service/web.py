@@ -68,7 +68,7 @@ def reply(value: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value), status, media_type="application/json")
 
 
-def refuse(refusal: Refusal, **more: Any) -> Response:
+def refuse(refusal: Refusal, /, **more: Any) -> Response:
     response = reply(refusal.as_json() | more, refusal.http_status)
     if isinstance(refusal, Unauthenticated):
         response.headers["WWW-Authenticate"] = "Bearer"

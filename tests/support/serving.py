@@ -6,16 +6,19 @@ with serving(home) as service:
         http.get("/v1/whoami")
 """
 
+import json
 import ssl
 import threading
 import time
 from contextlib import contextmanager
 
 import httpx
+from websockets.sync.client import connect
 
 from store.service import tokens
 from store.service.server import Server, listen
 from store.service.service import Service
+from store.service.sidecar import Sidecar
 
 PATIENCE = 60
 # Loading the system's certificates for each client would take longer than most tests.
@@ -55,6 +58,20 @@ class Served:
         headers |= bearer(token) if token else {}
         return self.http.post("/operator/v1/dispatch", json=envelope(command), headers=headers)
 
+    @contextmanager
+    def tail(self, command, token=None, over="websocket"):
+        """An iterator of the tail's messages."""
+        headers = bearer(token or self.owner_token)
+        if over == "websocket":
+            options = {"proxy": None, "max_size": None, "open_timeout": PATIENCE}
+            with connect(self.socket_url, additional_headers=headers, **options) as socket:
+                socket.send(json.dumps(command))
+                yield map(json.loads, socket)
+        else:
+            with self.http.stream("POST", "/operator/v1/tail", json=command, headers=headers) as r:
+                assert r.status_code == 200, r.read()
+                yield map(json.loads, r.iter_lines())
+
     def subscribe(self, since=0, **more):
         """A subscribe command for the issues that have no project."""
         store_id = self.http.get("/v1/whoami").json()["storeId"]
@@ -79,6 +96,16 @@ def serving(home, *, port=0, host_names=(), tls=None, **service_options):
         server.stop()
         thread.join(PATIENCE)
         assert not thread.is_alive(), "the service did not stop"
+
+
+@contextmanager
+def serving_apart(home):
+    """The same, in a process of its own: `service.pid`."""
+    with Sidecar(home) as sidecar:
+        served = Served(*sidecar.endpoint())
+        served.pid = sidecar.pid
+        with served.http:
+            yield served
 
 
 def bearer(token):
