@@ -103,6 +103,10 @@ class History:
         lead = self._player("lead")
         lead.call("save_issue", id=self._keys[name], blockedBy=[self._keys[blocker]])
 
+    def _commit(self, project: StoryProject, name: str) -> dict[str, str]:
+        subject = f"{self._keys[name]}: {project.issues[name].title}"
+        return {"sha": sha256(subject.encode())[:40], "subject": subject}
+
     def _ship(self, project: StoryProject, release: StoryRelease) -> None:
         shipped = Shipped(
             version=release.version,
@@ -111,6 +115,7 @@ class History:
             date=times.now(self.clock),
             date_kind="tag",
             keys=[self._keys[name] for name in release.ships],
+            commits=[self._commit(project, name) for name in release.ships],
         )
         self._tracker.write(
             self._player("lead").caller,

@@ -30,7 +30,7 @@ from syncclient.entry import Entry
 
 class MusterApp(App[None], inherit_bindings=False):
     TITLE = "Muster"
-    CSS_PATH = ["muster.tcss", "issues/issues.tcss"]  # noqa: RUF012
+    CSS_PATH = ["muster.tcss", "issues/issues.tcss", "panes.tcss"]  # noqa: RUF012
     AUTO_FOCUS = None
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012

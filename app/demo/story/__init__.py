@@ -28,7 +28,7 @@ Move = Literal[
 ]
 
 
-class Part(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+class Part(msgspec.Struct, forbid_unknown_fields=True):
     pass
 
 

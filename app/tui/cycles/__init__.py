@@ -1,0 +1,1 @@
+"""Cycles: the previous, the current and the next, and planning them."""

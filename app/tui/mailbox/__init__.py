@@ -1,0 +1,1 @@
+"""The Mailbox: what agents ask of the owner, with all that is needed to answer."""

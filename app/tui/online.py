@@ -1,0 +1,48 @@
+"""Calls that only the store can grant, such as run controls. They are never queued."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from store.model.refusals import Refusal, Unavailable
+from store.model.shape import Json
+
+if TYPE_CHECKING:
+    from app.tui.app import MusterApp
+
+StoreCall = tuple[str, Json]
+
+
+def releasing(issue_id: str) -> StoreCall:
+    return "save_lease", {"issueId": issue_id, "release": True}
+
+
+def controlling(run_id: str, action: str, **more: str) -> StoreCall:
+    return "post_run_control", {"runId": run_id, "action": action, **more}
+
+
+def require_online(app: "MusterApp") -> None:
+    if app.workspace.link.state != "live":
+        raise Unavailable("you are offline, and leases and runs can change only at the store")
+
+
+def call_store(
+    app: "MusterApp",
+    said: str,
+    calls: Sequence[StoreCall],
+    on_refusal: Callable[[], object] = lambda: None,
+) -> None:
+    """Make the calls in order, off the interface's thread, and stop at the first refusal."""
+    require_online(app)
+
+    async def call() -> None:
+        try:
+            for tool, arguments in calls:
+                await asyncio.to_thread(app.workspace.link.call, tool, arguments)
+        except Refusal as refusal:
+            app.warn(refusal)
+            on_refusal()
+        else:
+            app.say(said)
+
+    app.run_worker(call(), group="store")

@@ -1,0 +1,1 @@
+"""Ready: the queue that agents draw from, beside the fleet at work."""

@@ -1,0 +1,1 @@
+"""Releases: what shipped, and what in it the owner has yet to check."""

@@ -1,0 +1,122 @@
+"""The versions that have shipped, beside the items of the one under the cursor."""
+
+from collections.abc import Iterable
+from typing import ClassVar, cast
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from app.tui.actions import READING, Action, Actions
+from app.tui.issues.detail import issue_detail
+from app.tui.pane import SplitPane
+from app.tui.releases import look
+from app.tui.twin_pane import TwinPane
+from app.tui.widgets.captions import entitle
+from app.tui.widgets.keyed_rows import show_keyed
+from app.tui.widgets.row_list import RowList
+from app.tui.widgets.rows import Row
+from app.tui.widgets.vacancy import vacancy
+from store.model.records import Issue
+from store.model.refusals import Refusal
+from store.model.workflow import Release
+from store.tools import mailbox
+from store.tools.context import Tx
+
+RELEASES = Actions(
+    "releases",
+    "Releases",
+    Action("check", "v", "Check it in the Mailbox, with its evidence", footer="check"),
+    Action("items", "enter l right", "Go to the version's items", footer="items"),
+    Action("versions", "escape h left", "Back to the versions", footer="versions"),
+    Action("commits", "C", "Read the version's commits"),
+    Action("issue", "i", "Go to the issue", footer="issue"),
+)
+
+
+class ReleasesPane(TwinPane):
+    ACTIONS: ClassVar[tuple[Actions, ...]] = (RELEASES, READING)
+
+    def __init__(self) -> None:
+        super().__init__(RowList())
+        self.versions, self.items = self.first, self.second
+        self.items.empty = Text("Its commits name no issue.", "muted")
+        self.versions.empty = vacancy(
+            "No releases yet",
+            "Versions come from a repository's tags,\nand their items from its commits.",
+            ("muster releases sync", "run it in the repository"),
+        )
+        self._itemised: str | None = None
+        self._waiting: list[str] = []
+
+    def fill(self, tx: Tx) -> None:
+        ids = look.release_ids(tx)
+        show_keyed(self.versions, ids, look.release_rows)
+        entitle(self.versions, "Versions", f"{len(ids):,}" if ids else "")
+        self.set_class(not ids, "unreleased")
+        self._fill_items(tx)
+
+    def _fill_items(self, tx: Tx) -> None:
+        if (row := self.versions.current) is None:
+            self.items.show([])
+            return
+        items = look.items_of(tx, row.value)
+        is_another = row.key != self._itemised
+        show_keyed(self.items, look.item_outline(items), look.item_rows, from_top=is_another)
+        entitle(self.items, row.value.version)
+        self._itemised, self._waiting = row.key, items.waiting
+
+    def _follow_version(self) -> None:
+        if (row := self.versions.current) and row.key != self._itemised:
+            with self.muster.workspace.reading() as tx:
+                self._fill_items(tx)
+
+    def describe(self, tx: Tx, row: Row) -> Iterable[RenderableType]:
+        if isinstance(row.value, Release):
+            return look.release_page(tx, row.value)
+        if issue := tx.get(Issue, row.key):
+            return issue_detail(tx, issue)
+        return [Text("A commit names this key, but it is not an issue held here.", "muted")]
+
+    def selected_issues(self) -> list[str]:
+        row = self.list.current
+        return [row.key] if row and isinstance(row.value, Issue) else []
+
+    def _to_check(self) -> str | None:
+        """The item under the cursor, or from the versions the first that waits."""
+        among = self.selected_issues() if self.list is self.items else self._waiting
+        return next((issue_id for issue_id in among if issue_id in self._waiting), None)
+
+    def can(self, action: str) -> bool:
+        allowed = super().can(action)
+        self._follow_version()
+        in_lists, in_items = not self.has_class("reading"), self.list is self.items
+        applies = {
+            "check": self._to_check(),
+            "items": in_lists and not in_items and self.items.current,
+            "versions": in_lists and in_items,
+            "commits": self.versions.current,
+            "issue": self.selected_issues(),
+        }
+        return bool(applies.get(action, allowed))
+
+    def action_items(self) -> None:
+        self.turn_to(self.items)
+
+    def action_versions(self) -> None:
+        self.turn_to(self.versions)
+
+    def action_commits(self) -> None:
+        self.turn_to(self.versions)
+        self.action_read()
+
+    async def action_issue(self) -> None:
+        await self.muster.open_issue(self.selected_issues()[0])
+
+    async def action_check(self) -> None:
+        with self.muster.workspace.reading() as tx:
+            issue = tx.get(Issue, self._to_check())
+            ask = mailbox.pending_check(tx, issue) if issue else None
+        if ask is None:
+            raise Refusal("its ask was dismissed; read the issue, and complete it from there")
+        await self.muster.show_tab("mailbox")
+        cast(SplitPane, self.muster.pane).list.select(ask.id)

@@ -1,0 +1,71 @@
+"""Rows of which only the keys are known at first. A row is read when it nears the screen."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rich.text import Text
+
+from app.tui.widgets.row_list import RowList
+from app.tui.widgets.rows import Row, heading
+from app.tui.workspace import Workspace
+from store.tools.context import Tx
+
+Outline = Sequence[str | Row]
+"""A list's keys in order, among rows that need no reading."""
+Load = Callable[[Tx, list[str]], Iterable[Row]]
+"""The rows for some keys, less any that have gone."""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Like a `partial`, but equal to another of the same things, so its row is not redrawn."""
+
+    draw: Callable[..., Text]
+    things: tuple[Any, ...]
+
+    def __call__(self, width: int) -> Text:
+        return self.draw(*self.things, width)
+
+
+def drawing(draw: Callable[..., Text], *things: Any) -> Drawing:
+    return Drawing(draw, things)
+
+
+def grouped(title: str, keys: Sequence[str], note: str = "") -> list[str | Row]:
+    """The keys under a heading that counts them, or nothing if there are none."""
+    return [heading(title, note or f"{len(keys):,}"), *keys] if keys else []
+
+
+def show_keyed(rows: RowList, outline: Outline, load: Load, *, from_top: bool = False) -> None:
+    source = KeyedRows(rows.muster.workspace, outline, load)
+    rows.marks = {key: row for key, row in rows.marks.items() if key in source.places}
+    rows.show(source, from_top=from_top)
+
+
+class KeyedRows:
+    def __init__(self, workspace: Workspace, outline: Outline, load: Load) -> None:
+        self._workspace, self._load = workspace, load
+        self._keys = [each if isinstance(each, str) else each.key for each in outline]
+        self.places = {key: place for place, key in enumerate(self._keys)}
+        self._rows: dict[str, Row | None] = {e.key: e for e in outline if not isinstance(e, str)}
+
+    def after(self, row: Row | None, count: int) -> list[Row]:
+        return self._first(count, self._keys[self.places[row.key] + 1 if row else 0 :])
+
+    def before(self, row: Row | None, count: int) -> list[Row]:
+        return self._first(count, self._keys[: self.places[row.key] if row else None][::-1])[::-1]
+
+    def first_of(self, keys: Sequence[str]) -> Row | None:
+        return next(iter(self._first(1, [key for key in keys if key in self.places])), None)
+
+    def _first(self, count: int, keys: list[str]) -> list[Row]:
+        rows: list[Row] = []
+        taken = 0
+        while some := keys[taken : taken + count - len(rows)]:
+            taken += len(some)
+            if unread := [key for key in some if key not in self._rows]:
+                with self._workspace.reading() as tx:
+                    self._rows |= dict.fromkeys(unread) | {r.key: r for r in self._load(tx, unread)}
+            rows += [row for key in some if (row := self._rows[key])]
+        return rows
