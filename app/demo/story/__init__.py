@@ -63,7 +63,7 @@ class StoryIssue(Part):
     estimate: int | None = None
     parent: str | None = None
     blocked_by: tuple[str, ...] = ()
-    script: Script = Script()
+    script: Script = msgspec.field(default_factory=Script)
     history: tuple[Line, ...] = ()
 
 
