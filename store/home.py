@@ -10,6 +10,9 @@ from store.model.refusals import Unavailable
 
 
 class Home:
+    is_scratch = False
+    """Whether it is a copy of a Linear project, inside another home."""
+
     def __init__(self, folder: Path, database_url: str | None = None) -> None:
         self.folder = folder
         self.database_url = database_url

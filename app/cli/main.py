@@ -95,15 +95,18 @@ class LazyGroup(click.Group):
 )
 @click.option("--as", "who", metavar="WHO", help="Act as owner, lead or a named worker.")
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+@click.option("--scratch", metavar="NAME", help="Open a copy made by `muster linear import`.")
 @click.version_option(package_name="muster")
 @click.pass_context
-def muster(ctx: click.Context, who: str | None, as_json: bool) -> None:
+def muster(ctx: click.Context, who: str | None, as_json: bool, scratch: str | None) -> None:
     """An issue tracker for one owner and a fleet of coding agents.
 
     With no command, it opens the terminal UI.
     """
     session = ctx.ensure_object(Session)
-    session.who, session.as_json = who, as_json
+    session.who, session.as_json, session.scratch = who, as_json, scratch
+    if scratch and os.environ.get("MUSTER_URL", "").strip():
+        ctx.fail("a scratch store is on this machine; unset MUSTER_URL to open it")
     if ctx.invoked_subcommand is None:
         import_module("app.cli.terminal").open_terminal(session)
 

@@ -30,11 +30,17 @@ class Session:
     def __init__(self) -> None:
         self.who: str | None = None
         self.as_json = False
+        self.scratch: str | None = None
         self._opened = ExitStack()
 
     @cached_property
     def home(self) -> Home:
-        return Home.from_environment()
+        home = Home.from_environment()
+        if self.scratch is None:
+            return home
+        from store.providers.linear import scratch
+
+        return scratch.existing(home.folder, self.scratch)
 
     @cached_property
     def tracker(self) -> Tracker:
@@ -98,7 +104,7 @@ class Session:
     @cached_property
     def _bearer(self) -> Caller | None:
         """With a token, the caller is the token's actor and nothing else."""
-        if not (secret := os.environ.get("MUSTER_TOKEN", "").strip()):
+        if self.scratch or not (secret := os.environ.get("MUSTER_TOKEN", "").strip()):
             return None
         from store.service import tokens
 

@@ -35,7 +35,8 @@ def open_terminal(session: Session) -> None:
         _run(home, home, lambda: connected, name=connected.url)
     else:
         with _service_beside(home) as endpoint:
-            _run(home, home, endpoint)
+            name = f"scratch {session.scratch}" if session.scratch else ""
+            _run(home, Home.from_environment(), endpoint, name=name)
 
 
 @click.command()

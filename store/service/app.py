@@ -21,6 +21,7 @@ PARTS = (
     "store.service.evidence_routes",
     "store.service.release_routes",
     "store.service.mcp_routes",
+    "store.service.linear_routes",
 )
 """Modules with a list of `routes`, written with the helpers in `web`. A route refuses by raising.
 

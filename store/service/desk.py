@@ -27,7 +27,8 @@ class Desk:
     def __init__(self, home: Home, tracker: Tracker, cwd: Path | None = None) -> None:
         self.home = home
         self.tracker = tracker
-        self.cwd = cwd
+        # A repository's convention must not send a call for the copy to Linear itself.
+        self.cwd = None if home.is_scratch else cwd
 
     def call(self, caller: Caller, name: str, arguments: object) -> Any:
         """Run a tool, blocking for as long as it asks to wait."""

@@ -1,6 +1,7 @@
 """Takes each stored event past the rules, once, and makes wakes of those that pass."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from store.db import settings
@@ -42,7 +43,7 @@ class Place(NamedTuple):
     url: str | None = None
 
 
-def decide_pending(tracker: Tracker) -> None:
+def work(tracker: Tracker, _: Path) -> None:
     with tracker.db.reading():
         pending = webhooks.kept(tracker.db, "delivery IS NULL ORDER BY seq LIMIT 100")
     judge = Judge(tracker)
@@ -66,7 +67,7 @@ class Judge:
 
     @property
     def linear(self) -> Linear:
-        self._linear = self._linear or Linear(self.db, background=True)
+        self._linear = self._linear or Linear(self.db, background=True, clock=self.tracker.clock)
         return self._linear
 
     def settle(self, event: Kept) -> None:

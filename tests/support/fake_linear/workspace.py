@@ -32,6 +32,15 @@ DEFAULTS = {
     "Attachment": {"metadata": {}},
 }
 
+WEBHOOK_CHILDREN = {
+    "issue": ("Issue", "identifier title url"),
+    "state": ("WorkflowState", "name type"),
+    "status": ("ProjectStatus", "name type"),
+    "project": ("Project", "name url"),
+    "comment": ("Comment", "body issueId userId"),
+    "user": ("User", "name email"),
+}
+
 
 class Workspace:
     """It starts with the team ENG, its states, the app whose key it takes, and two people."""
@@ -107,6 +116,30 @@ class Workspace:
         number = self._numbers[key] = self._numbers[key] + 1
         named = {"identifier": f"{key}-{number}", "url": f"{SITE}/issue/{key}-{number}"}
         return self.add("Issue", title=title, number=number, **named | fields)
+
+    def hook(self, action, record, *, by=None, updated_from=None, **more):
+        """The webhook that tells of a record as it is now, less its timestamp."""
+        actor = by or self.ada
+        data = {name: value for name, value in record.items() if name != "__typename"}
+        for name, (kind, fields) in WEBHOOK_CHILDREN.items():
+            if child := self.tables[kind].get(data.get(f"{name}Id")):
+                data[name] = {field: child.get(field) for field in ("id", *fields.split())}
+        return {
+            "action": action,
+            "type": record["__typename"],
+            "actor": {"type": "user"} | {name: actor[name] for name in ("id", "name", "email")},
+            "data": data,
+            "createdAt": self.tick() if action == "remove" else record["updatedAt"],
+            "url": record["url"],
+            "organizationId": self.organization["id"],
+            "webhookId": "one-subscription",
+            **({"updatedFrom": updated_from} if updated_from else {}),
+            **more,
+        }
+
+    def change(self, record, *, by=None, **fields):
+        """Edit a record, and return the webhook for that."""
+        return self.hook("update", record, by=by, updated_from=self.edit(record, **fields))
 
     def comment(self, body, **fields):
         return self.add("Comment", body=body, **{"userId": self.ada["id"]} | _flat(fields))

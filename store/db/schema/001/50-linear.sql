@@ -20,5 +20,4 @@ CREATE INDEX linear_read_marks_by_event ON linear_read_marks (event_id);
 CREATE TABLE linear_records (
     id TEXT PRIMARY KEY, kind TEXT NOT NULL, parent_id TEXT, data TEXT NOT NULL
 );
-CREATE INDEX linear_records_by_kind ON linear_records (kind);
 CREATE INDEX linear_records_by_parent ON linear_records (parent_id) WHERE parent_id IS NOT NULL;

@@ -21,11 +21,6 @@ def client(linear, tracker):
         yield client
 
 
-@pytest.fixture(autouse=True)
-def no_pauses(monkeypatch):
-    monkeypatch.setattr("store.providers.linear.client.RETRY_PAUSES", (0, 0))
-
-
 def test_pages_hold_every_record_once(linear, client):
     made = [linear.issue(f"Issue {n}")["id"] for n in range(25)]
     assert [node["id"] for node in client.nodes(ISSUES, {}, "issues", first=10)] == made[::-1]
