@@ -165,4 +165,6 @@ def _statuses_named(tx: Tx, reference: str) -> list[str]:
         categories = CLOSED if wanted == "closed" else {wanted}
         if ids := [status.id for status in every if status.type in categories]:
             return ids
-    return [lookup.status(tx, IssueStatus, reference).id]
+    # Each of Linear's teams has its own status of a name.
+    found = lookup.status(tx, IssueStatus, reference)
+    return [status.id for status in every if status.name == found.name]
