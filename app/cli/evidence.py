@@ -124,7 +124,9 @@ def fetch(session: Session, name: str | None, output: Path | None, force: bool) 
         raise click.UsageError("--output goes with a single piece of evidence")
     folders = [Path(name).resolve()] if name else _roots(Workplace(Path.cwd()))
     result = evidence_folders.fetch(shelf, folders, force=force)
-    summary = f"Fetched {counted(len(result['fetched']), 'file')}; {result['present']:,} were here."
+    summary = (
+        f"Fetched {counted(len(result['fetched']), 'file')}; {result['present']:,} already here."
+    )
     if skipped := result["skipped"]:
         reasons = "".join(f"\n  {line(each['path'])}: {line(each['detail'])}" for each in skipped)
         raise Refusal(f"{summary} Not fetched:{reasons}", "evidence_incomplete", **result)

@@ -1,6 +1,7 @@
 """`muster releases`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
@@ -12,11 +13,11 @@ from store.model.refusals import BadInput
 from store.model.shape import Json
 from store.providers.git.shipping import SYNC_ROUTE, ReleaseSync, sync_releases
 from store.providers.git.workplace import Workplace
-from store.tools.tool import WRITERS
+from store.tools.tool import READERS, WRITERS
 
 SYNC_WAIT_MS = 120_000
 SHOWN = 20
-SETTLED = ("already_delivered", "delivery_stage_missing", "canceled", "duplicate")
+SETTLED = ("already_delivered", "delivery_stage_missing", "canceled", "duplicate", "reopened")
 """Reasons for a skip that ask nothing of anyone."""
 
 
@@ -77,11 +78,8 @@ def _synced(result: Json) -> str:
         for each in stuck
     ]
     if settled:
-        lines.append(
-            paint(
-                f"{counted(settled, 'issue')} stayed put: delivered, closed or imported.", "muted"
-            )
-        )
+        why = "already delivered, closed, imported or sent back"
+        lines.append(paint(f"{counted(settled, 'issue')} stayed put: {why}.", "muted"))
     return "\n".join(lines)
 
 
@@ -92,11 +90,11 @@ def _synced(result: Json) -> str:
 @with_session
 def list_releases(session: Session, query: str | None, limit: int, every: bool) -> None:
     """List releases, latest first. QUERY is an issue's key, or part of a name."""
-    if every:
-        found = session.read_all("list_releases", given(query=query, limit=250), "releases")
-        page = {"releases": list(found), "hasNextPage": False}
-    else:
-        page = session.read("list_releases", given(query=query, limit=limit))
+    asked = given(query=query, limit=250 if every else limit)
+    page = _read(session, "list_releases", asked)
+    while every and page["hasNextPage"]:
+        more = _read(session, "list_releases", asked | {"cursor": page["cursor"]})
+        page = more | {"releases": page["releases"] + more["releases"]}
     session.show(page, _listed)
     if page["hasNextPage"]:
         session.note("There are more; add --all.")
@@ -122,7 +120,7 @@ def _listed(page: Json) -> str:
 @with_session
 def show_release(session: Session, version: str) -> None:
     """Show a release, with its issues and commits."""
-    session.show(session.read("get_release", {"id": version}), _in_full)
+    session.show(_read(session, "get_release", {"id": version}), _in_full)
 
 
 def _in_full(release: Json) -> str:
@@ -144,6 +142,13 @@ def _in_full(release: Json) -> str:
         table(["Commit", "Subject"], commits, "Subject") if commits else None,
         paint(f"… and {counted(more, 'older commit')}", "muted") if more else None,
     )
+
+
+def _read(session: Session, tool: str, arguments: Json) -> Any:
+    """What `sync` recorded is in the store, whichever backend holds this repository's issues."""
+    if session.service:
+        return session.read(tool, arguments)
+    return session.tracker.call(session.local_caller("read releases", READERS), tool, arguments)
 
 
 def _pipeline(release: Json) -> str:

@@ -19,7 +19,7 @@ from store.evidence.shelf import LocalShelf
 from store.evidence.uploads import ROUTES, Upload, UploadReceipt, Uploads
 from store.model import times
 from store.model.refusals import BadInput, Damaged, Forbidden, Refusal
-from store.model.shape import Json, Shape
+from store.model.shape import Json, Shape, as_json
 from store.model.workflow import Evidence
 from store.service import web
 from store.service.desk import Desk
@@ -77,7 +77,7 @@ async def receive(request: Request) -> Response:
         except Refusal as refusal:
             reason = refusal.reason
             receipt = await _uploading(request, visitor, lambda each: each.refuse(upload, reason))
-            return web.refuse(refusal, **msgspec.to_builtins(receipt))
+            return web.reply(refusal.as_json() | as_json(receipt), refusal.http_status)
         # A long upload may have outlasted its token.
         visitor = await web.visitor_of(request)
         return web.reply(await _uploading(request, visitor, lambda u: u.complete(upload, intake)))

@@ -8,7 +8,7 @@ from msgspec import UNSET
 from store.model.records import Issue
 from store.model.refusals import Refusal, unknown
 from store.model.shape import Json, Shape, as_json
-from store.model.workflow import Release, ReleaseItem
+from store.model.workflow import Event, Release, ReleaseItem
 from store.tools import delivery, views
 from store.tools.context import Tx
 from store.tools.paging import Dated, mentions
@@ -90,24 +90,30 @@ class Shipped(Shape, kw_only=True, forbid_unknown_fields=True):
 def record_releases(tx: Tx, repository: str, lane: str, versions: Iterable[Shipped]) -> Json:
     """Upsert the versions, oldest first, and deliver each item with the first that holds it."""
     tx.via = "release"
-    releases, delivered, skipped = [], [], []
-    seen: set[str] = set()
+    releases = []
+    delivered: dict[str, Json] = {}
+    skipped: dict[str, Json] = {}
+    settled: set[str] = set()
     for shipped in versions:
         issues = {key: tx.first(Issue, "key = ?", key.lower()) for key in shipped.keys}
         release = _upsert(tx, repository, lane, shipped, issues)
         held = [issue for issue in issues.values() if issue]
         counts = {"items": len(release.items), "builtIn": len(held)}
         releases.append({"id": release.id, "version": release.version, **counts})
-        for issue in (each for each in held if each.id not in seen):
-            seen.add(issue.id)
+        for issue in (each for each in held if each.id not in settled):
             entry = {"identifier": issue.identifier, "version": release.version}
             try:
                 _deliver(tx, issue, release)
-                delivered.append(entry)
             except Refusal as refusal:
-                skipped.append(entry | {"reason": refusal.reason, "detail": refusal.detail})
-    outcome = {"releases": releases, "delivered": delivered, "skipped": skipped}
-    return {"repository": repository, "lane": lane, **outcome}
+                skipped[issue.id] = entry | {"reason": refusal.reason, "detail": refusal.detail}
+                if refusal.reason == "reopened":
+                    continue  # A later version may hold the second attempt.
+            else:
+                delivered[issue.id] = entry
+                skipped.pop(issue.id, None)
+            settled.add(issue.id)
+    moves = {"delivered": list(delivered.values()), "skipped": list(skipped.values())}
+    return {"repository": repository, "lane": lane, "releases": releases, **moves}
 
 
 def _upsert(
@@ -148,6 +154,12 @@ def _deliver(tx: Tx, issue: Issue, release: Release) -> None:
         raise Refusal(f"{key} was imported, and has no stage here", "delivery_stage_missing")
     if delivery.is_past_landed(issue.stage):
         raise Refusal(f"{key} is already {issue.stage}", "already_delivered")
+    since_shipping = "issue_id = ? AND type = 'reopened' AND at > ?"
+    if tx.first(Event, since_shipping, issue.id, release.first_synced_at):
+        raise Refusal(
+            f"{key} was sent back after this shipped; a later version that names it delivers it",
+            "reopened",
+        )
     delivery.move(tx, issue, "delivered", body=f"Shipped in {release.version}")
     tx.save(issue)
 
