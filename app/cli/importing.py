@@ -1,5 +1,6 @@
 """`muster import`: another tracker's file, brought into this store."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -58,6 +59,7 @@ def import_(
             "an import writes to the store itself, and this is a client of a service; copy the "
             "file to the service's machine and run `muster import` there, without MUSTER_URL"
         )
+    gc.set_threshold(50_000)  # Or it walks every key of a large file many times over.
     has_store = session.home.database_url or session.home.store.exists()
     store = nullcontext(session.tracker) if has_store or not dry_run else Tracker(Sqlite(None))
     with store as tracker, progress_bar(session) as progress:

@@ -1,6 +1,7 @@
 """The one write path: look for a receipt, run the rule, and journal what came of it."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from copy import copy
 from typing import Any, NamedTuple
 
@@ -75,13 +76,15 @@ class Journal:
     def now(self) -> str:
         return times.next_write_time(self._clock, self.head.at)
 
-    def commit(self, caller: Caller, request: Request, rule: Rule) -> Outcome | Refusal:
+    def commit(
+        self, caller: Caller, request: Request, rule: Rule, *, undoable: bool = True
+    ) -> Outcome | Refusal:
         """A refusal is returned, not raised: it has a receipt and an audit entry to commit too."""
         if request.key and (earlier := ledger.read_receipt(self.db, caller.actor, request.key)):
             return _replay(request, *earlier)
         tx = _Writing(self.db, copy(self.head), caller, self.now, self._ids)
         try:
-            with self.db.undoable():
+            with self.db.undoable() if undoable else nullcontext():
                 _refuse_in_mirror(self.head, request)
                 result = rule(tx)
                 _require_within_project(tx)
@@ -97,7 +100,8 @@ class Journal:
 
     def apply(self, caller: Caller, request: Request, rule: Rule) -> Any:
         """As `commit`, for one of several that must land together: a refusal undoes them all."""
-        outcome = self.commit(caller, request, rule)
+        # Raising it ends the whole transaction, so bulk writes need not pay for a savepoint.
+        outcome = self.commit(caller, request, rule, undoable=False)
         if isinstance(outcome, Refusal):
             raise outcome
         return outcome.result
