@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -23,6 +24,9 @@ from store.model.shape import encode
 
 POLL_SECONDS = 0.01
 
+_TURNS: "dict[Path, threading.RLock]" = {}
+"""One process's writers queue here. SQLite would have them sleep on, after its lock is free."""
+
 
 class Sqlite(Database):
     dialect = "sqlite"
@@ -32,6 +36,7 @@ class Sqlite(Database):
         self.path = path
         self.name = str(path or "memory")
         self._data_version: int | None = None
+        self._turn = _TURNS.setdefault(path, threading.RLock()) if path else threading.RLock()
         with self._explaining_faults():
             if path and not path.exists():
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -80,8 +85,15 @@ class Sqlite(Database):
     def reading(self) -> AbstractContextManager[None]:
         return self._transaction("BEGIN")
 
-    def writing(self) -> AbstractContextManager[None]:
-        return self._transaction("BEGIN IMMEDIATE")
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        if not self._turn.acquire(timeout=LOCK_WAIT_SECONDS):
+            raise Unavailable(f"cannot use {self.name}: another write has held it too long")
+        try:
+            with self._transaction("BEGIN IMMEDIATE"):
+                yield
+        finally:
+            self._turn.release()
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:

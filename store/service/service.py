@@ -93,7 +93,7 @@ class Service:
             with desk.tracker.db.reading():
                 return tokens.authenticate(desk.tracker.db, secret)
 
-        return Visitor(await self.workers.read(look_up), secret)
+        return Visitor(await self.workers.glance(look_up), secret)
 
     async def call(self, visitor: Visitor, name: str, arguments: object) -> Any:
         """Run a tool. One that waits holds no thread meanwhile."""

@@ -12,6 +12,8 @@ from store.service import tokens
 
 PACE_SECONDS = 0.005
 """The least time between two rounds, so that a burst of commits reaches subscribers as pages."""
+UNAWAITED_SECONDS = 1.0
+"""While nobody waits, it only looks now and then, so that notifications do not pile up."""
 RECONNECT_SECONDS = 0.25
 LISTEN_SECONDS = 0.25
 """How long stopping can take."""
@@ -25,6 +27,7 @@ class Watcher:
         self._open_database = open_database
         self._waiters: set[asyncio.Future[None]] = set()
         self._stopping = threading.Event()
+        self._awaited = threading.Event()
 
     def start(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -35,6 +38,7 @@ class Watcher:
         """Release everyone who is waiting, now and from now on."""
         self._stopping.set()
         self._next_round()
+        self._awaited.set()
 
     def join(self) -> None:
         self._thread.join()
@@ -49,6 +53,7 @@ class Watcher:
             return
         waiter = self._loop.create_future()
         self._waiters.add(waiter)
+        self._awaited.set()
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout(seconds):
@@ -58,6 +63,8 @@ class Watcher:
 
     def _next_round(self) -> None:
         self.round += 1
+        if not self.stopped:
+            self._awaited.clear()
         for waiter in self._waiters:
             if not waiter.done():
                 waiter.set_result(None)
@@ -72,6 +79,7 @@ class Watcher:
         # Nothing has been seen yet, so whatever happened while disconnected makes a round.
         seen = None
         while not self.stopped:
+            self._awaited.wait(UNAWAITED_SECONDS)
             if not db.await_commit(LISTEN_SECONDS):
                 continue
             with db.reading():

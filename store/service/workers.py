@@ -20,8 +20,13 @@ class Workers:
         self._open_desk = open_desk
         # A stack: the desk used last has the warmest caches. The first proves that the store opens.
         self._idle = [open_desk()]
+        self._is_local = self._idle[0].tracker.db.dialect == "sqlite"
         self._reading = ThreadPoolExecutor(READING_THREADS, "reading")
         self._other = ThreadPoolExecutor(OTHER_THREADS, "working")
+
+    async def glance(self, job: Callable[[Desk], T]) -> T:
+        """Read a row or two. From a local file, that is quicker than waking a thread."""
+        return self._at_a_desk(job) if self._is_local and self._idle else await self.read(job)
 
     def read(self, job: Callable[[Desk], T]) -> asyncio.Future[T]:
         """Run a job that only reads, and is soon over."""

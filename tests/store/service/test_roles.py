@@ -96,6 +96,7 @@ def requests_by_route(served):
         *(("POST", "/operator/v1/dispatch", envelope(each), roles) for each, roles in commands),
         ("POST", "/operator/v1/tail", stale, READERS),
         ("POST", "/v1/tracker/releases/sync", {}, DIRECTORS),
+        ("POST", "/v1/tracker/cutover/linear", {}, {"owner"}),
         ("POST", "/mcp", {}, EVERYONE),
         ("POST", "/v1/evidence/uploads", upload, WRITERS),
         ("PUT", f"/v1/evidence/uploads/{key}", None, WRITERS),
