@@ -59,7 +59,9 @@ def deliveries(session: Session, **options: Any) -> None:
 
 
 def _call(session: Session, action: str, **arguments: Any) -> Any:
-    return session.call("linear_wake", {"action": action, **arguments}, as_owner=not session.named)
+    """Whoever is at the terminal, unless a name or a service's token says otherwise."""
+    as_owner = not (session.named or session.service)
+    return session.call("linear_wake", {"action": action, **arguments}, as_owner=as_owner)
 
 
 def _split(text: str) -> list[str]:

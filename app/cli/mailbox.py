@@ -147,7 +147,10 @@ chat_option = click.option("--chat", default=DEFAULT_CHAT, metavar="NAME", show_
 
 @click.group(epilog=examples("muster --as lead wake wait --timeout 600"))
 def wake() -> None:
-    """Hear what the owner did, as the lead."""
+    """Hear what the owner did.
+
+    These are the lead's commands: give --as lead, or a lead's token.
+    """
 
 
 @wake.command(epilog=examples("muster --as lead wake wait --chat atlas-lead --timeout 600"))
@@ -203,10 +206,23 @@ def _confirm(session: Session, chat: str, ids: list[str]) -> list[Json]:
 
 def _news(wake: Json) -> str:
     about = " ".join(wake.get(name) or "" for name in ("identifier", "title")).strip()
+    if wake["source"] == "linear":
+        about = f"In Linear: {wake.get('project') or 'no project'}"
     heading = paint(line(about or wake["source"]), "strong")
     lines = [f"{heading} {paint(relative(wake['at']), 'muted')}"]
     for event in wake["events"]:
+        if wake["source"] == "linear":
+            lines.append(_linear_news(event))
+            continue
         change = " → ".join(str(event[end]) for end in ("from", "to") if event.get(end))
         said = " ".join(filter(None, [change, event.get("body")]))
         lines.append(indented(f"{event['type']}: {said}" if said else encode(event)))
     return "\n".join(lines)
+
+
+def _linear_news(event: Json) -> str:
+    about = " ".join(event[name] for name in ("identifier", "title") if name in event)
+    change = " → ".join(event[end] for end in ("from", "to") if end in event)
+    heading = line(f"{event['type']} by {event['actor']}" + (f" on {about}" if about else ""))
+    details = filter(None, [change, event.get("body"), event.get("url")])
+    return "\n".join([indented(heading), *(indented(each, 4) for each in details)])
