@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from store.home import Home
 from store.model.actors import Caller, Role
 from store.model.shape import Json
+from store.service import routed
+from store.service.desk import with_repo
 from store.service.mcp_server import serve_on_stdio
 from store.service.service import Service, Visitor
 from store.tools.tool import NotYet
@@ -67,4 +69,5 @@ class RemoteCounter:
         return (await asyncio.to_thread(self._transport.whoami)).role
 
     async def call(self, request: object, tool: str, arguments: Json) -> Any:
+        arguments = with_repo(tool, arguments, routed.repo_for_a_service(Path.cwd()))
         return await asyncio.to_thread(self._transport.call, tool, arguments)

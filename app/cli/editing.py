@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from app.cli.options import KEY, PRIORITY, TEXT, given, idempotency_key
+from app.cli.options import KEY, PRIORITY, TEXT, given, idempotency_key, in_repo
 from app.cli.session import Session, examples, with_session
 from app.cli.wording import headline, saved
 from store.model.shape import Json
@@ -36,6 +36,7 @@ def issue_fields(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--related-to", **several),
         click.option("--link", "links", multiple=True, metavar="URL"),
         idempotency_key,
+        in_repo,
     ]
     for option in reversed(options):
         command = option(command)
@@ -101,6 +102,7 @@ def edit(session: Session, append: str | None, **fields: Any) -> None:
 @click.argument("text", type=TEXT)
 @click.option("--reply-to", "parent_id", metavar="ID", help="The comment to answer.")
 @idempotency_key
+@in_repo
 @with_session
 def comment(session: Session, key: str, text: str, **options: Any) -> None:
     """Comment on an issue.

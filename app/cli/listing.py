@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from app.cli import wording
-from app.cli.options import PRIORITY, given
+from app.cli.options import PRIORITY, given, in_repo
 from app.cli.printing import Cell, Toned, clipped, counted, paint, relative, table
 from app.cli.session import Session, examples, with_session
 from store.model import limits
@@ -56,6 +56,7 @@ def paging(command: Callable[..., None]) -> Callable[..., None]:
     help="CSV and Markdown hold every match, unless --limit says otherwise.",
 )
 @paging
+@in_repo
 @with_session
 def list_issues(
     session: Session, terms: tuple[str, ...], everything: bool, form: str, **options: Any
@@ -87,6 +88,7 @@ def list_issues(
 @click.option("--project", metavar="NAME")
 @click.option("-f", "--filter", help="Narrow it as `muster list` does.")
 @paging
+@in_repo
 @with_session
 def search(session: Session, words: tuple[str, ...], limit: int | None, **options: Any) -> None:
     """Search titles, descriptions and comments, closed work included."""
@@ -97,6 +99,7 @@ def search(session: Session, words: tuple[str, ...], limit: int | None, **option
 @click.command(epilog=examples("muster ready --project atlas -n 5"))
 @click.option("--project", metavar="NAME")
 @paging
+@in_repo
 @with_session
 def ready(session: Session, limit: int | None, **options: Any) -> None:
     """List what could be started now, in the order to take it."""
@@ -150,6 +153,8 @@ def _gather(session: Session, tool: str, arguments: Json, limit: int | None) -> 
 def _show(session: Session, page: Json, tabulate: Callable[[list[Json]], str], empty: str) -> None:
     issues = page["issues"]
     session.show(page, lambda _: tabulate(issues) if issues else "")
+    for warning in page.get("warnings", ()):
+        session.note(warning)
     if not issues:
         session.note(empty)
     elif page["hasNextPage"]:

@@ -75,6 +75,19 @@ idempotency_key = click.option(
 )
 
 
+def _direct(ctx: click.Context, _: click.Parameter, repo: str | None) -> None:
+    ctx.ensure_object(Session).repo = repo
+
+
+in_repo = click.option(
+    "--repo",
+    metavar="NAME",
+    callback=_direct,
+    expose_value=False,
+    help="A registered project or a folder, if not this one.",
+)
+
+
 def read_input() -> str:
     data = sys.stdin.buffer.read(limits.REQUEST_BYTES + 1) if sys.stdin else b""
     if len(data) > limits.REQUEST_BYTES:

@@ -17,7 +17,8 @@ from store.journal.tracker import Tracker
 from store.model.actors import OWNER, Caller, Role, unnamed_worker
 from store.model.refusals import Forbidden, Refusal
 from store.model.shape import Json
-from store.service.desk import Desk
+from store.service import routed
+from store.service.desk import Desk, with_repo
 
 if TYPE_CHECKING:
     from app.cli.connected import Connected
@@ -31,6 +32,7 @@ class Session:
         self.who: str | None = None
         self.as_json = False
         self.scratch: str | None = None
+        self.repo: str | None = None
         self._opened = ExitStack()
 
     @cached_property
@@ -111,8 +113,12 @@ class Session:
         with self.tracker.db.reading():
             return tokens.authenticate(self.tracker.db, secret)
 
+    def _repo(self) -> str | None:
+        return self.repo or (routed.repo_for_a_service(Path.cwd()) if self.service else None)
+
     def call(self, tool: str, arguments: object, *, as_owner: bool = False) -> Any:
         """Run a tool on the store itself, wherever that is. It is never queued."""
+        arguments = with_repo(tool, arguments, self._repo())
         if self.connected:
             self.connected.admit(tool, as_owner=as_owner)
         if self.service:
@@ -131,7 +137,7 @@ class Session:
 
     def read(self, tool: str, arguments: Json, *, as_owner: bool = False) -> Any:
         """As `call`, but a connected home answers from its pool, offline too."""
-        if not self.connected:
+        if not self.connected or self._repo():
             return self.call(tool, arguments, as_owner=as_owner)
         self.connected.admit(tool, as_owner=as_owner)
         return self.connected.read(tool, arguments)
@@ -149,7 +155,7 @@ class Session:
     def edit(self, tool: str, arguments: Json, *, as_owner: bool = False) -> Any:
         """As `call`, but a connected home queues it. The result has `queued` until it is sent."""
         # The caller's own key must reach the store, and the outbox uses keys of its own.
-        if not self.connected or "idempotencyKey" in arguments:
+        if not self.connected or "idempotencyKey" in arguments or self._repo():
             return self.call(tool, arguments, as_owner=as_owner)
         self.connected.admit(tool, as_owner=as_owner)
         return self.connected.edit(tool, arguments)

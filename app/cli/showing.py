@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 
 from app.cli import wording
-from app.cli.options import KEY
+from app.cli.options import KEY, in_repo
 from app.cli.printing import (
     Cell,
     Toned,
@@ -29,6 +29,7 @@ FLAGS = {"blocked": "blocked", "asking": "waiting for the owner", "errored": "hi
 
 @click.command(epilog=examples("muster show LOCAL-7"))
 @click.argument("key", type=KEY)
+@in_repo
 @with_session
 def show(session: Session, key: str) -> None:
     """Show an issue, with its relations and comments."""

@@ -18,6 +18,7 @@ MODULES = (
     "store.service.access",
     "store.providers.linear.wake_tool",
     "store.providers.routing.choosing",
+    "store.providers.linear.connected.graphql_tool",
 )
 
 
@@ -49,7 +50,7 @@ class Desk:
         tool = catalog.parse(name, arguments, MODULES)
         catalog.admit(caller, tool)
         host = Host(self.tracker, caller, self.home.folder, self.cwd)
-        if is_routed and (any(directions) or routed.could_be_elsewhere(self.tracker.db, self.cwd)):
+        if is_routed and (any(directions) or self._could_be_elsewhere()):
             from store.providers.routing import dispatch
 
             if directions.linear_history:
@@ -58,6 +59,20 @@ class Desk:
         if isinstance(tool, HostTool):
             return Outcome(tool.perform(host), self.tracker.head().sync_id)
         return self.tracker.attempt(caller, tool)
+
+    def _could_be_elsewhere(self) -> bool:
+        """Whoever opens a copy of a Linear project means the copy, wherever they stand."""
+        is_chosen = routed.could_be_elsewhere(self.tracker.db, self.cwd)
+        return is_chosen and not self.tracker.head().mirror
+
+
+def with_repo(name: str, arguments: Any, repo: str | None) -> Any:
+    """The arguments, directed to `repo` if the tool is routed and they give no direction."""
+    if not repo or not isinstance(arguments, dict) or arguments.keys() & {"repo", "linearHistory"}:
+        return arguments
+    return (
+        arguments | {"repo": repo} if routed.is_routed(catalog.find(name, MODULES)) else arguments
+    )
 
 
 def tools_for(role: Role) -> list[type[Tool]]:

@@ -68,6 +68,19 @@ def could_be_elsewhere(db: Database, cwd: Path | None) -> bool:
         return bool(db.value(_ANY_CHOICE))
 
 
+def repo_for_a_service(cwd: Path) -> str | None:
+    """A service cannot see where its client stands, and would use the built-in tracker.
+
+    So a repository whose issues are elsewhere is named, by what `muster init` calls it.
+    """
+    if not _is_under_a_convention(os.path.realpath(cwd)):
+        return None
+    from store.providers import conventions
+
+    found = conventions.find(cwd)
+    return found.root.name if found and found.convention.backend != "builtin" else None
+
+
 def _is_under_a_convention(start: str) -> bool:
     folder = start
     while not os.path.lexists(f"{folder}/{_CONVENTION}"):
