@@ -29,7 +29,7 @@ CYCLES = Actions(
     "Cycles",
     Action("plan_current", ".", "Plan it into the current cycle", footer="current"),
     Action("plan_next", ">", "Plan it into the next cycle", footer="next"),
-    Action("unplan", "-", "Take it out of its cycle", footer="out"),
+    Action("unplan", "-", "Take it out of its cycle", footer="unplan"),
     Action("add", "+", "Add an issue to this cycle, by key or title", footer="add"),
     Action("earlier", "[", "Show the cycle before", footer="earlier"),
     Action("later", "]", "Show the cycle after", footer="later"),

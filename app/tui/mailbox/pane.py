@@ -70,7 +70,6 @@ class MailboxPane(SplitPane):
         super().__init__(classes="stacked")
         self.previews = Previews(self.muster, self.show_detail_soon)
         self._seen = Seen()
-        self._exhibits: list[Exhibit] = []
         self._unsent: dict[str, str] = {}
         """The outbox key of each answer that can still be taken back → its ask."""
         self._words: dict[str, str] = {}
@@ -104,7 +103,6 @@ class MailboxPane(SplitPane):
 
     def describe(self, tx: Tx, row: Row) -> Iterable[RenderableType]:
         bundle = bundle_for(tx, row.value)
-        self._exhibits = exhibits_of(tx, bundle)
         if self._seen.ask_id != row.key:
             self._seen = Seen(row.key, bundle.id if bundle else None)
         page = list(brief(tx, row.value, self.previews, self.muster.keymap.hint(MAILBOX, "view")))
@@ -123,7 +121,11 @@ class MailboxPane(SplitPane):
             return False
         if any(action in answers for answers in _ANSWERS.values()):
             return action in _ANSWERS[self.ask.purpose]
-        return action != "view" or bool(self._exhibits) or self._seen.ask_id != self.ask.id
+        return action != "view" or bool(self._exhibits())
+
+    def _exhibits(self) -> list[Exhibit]:
+        with self.muster.workspace.reading() as tx:
+            return exhibits_of(tx, bundle_for(tx, self.ask))
 
     # Answering
 
@@ -202,13 +204,10 @@ class MailboxPane(SplitPane):
         await self.muster.open_issue(self.ask.issue_id)
 
     def action_view(self) -> None:
-        self._turn_page()
-        if not self._exhibits:
-            raise Refusal(f"{self.ask.identifier} has no evidence to view")
-        if len(self._exhibits) == 1:
-            self._view(self._exhibits[0])
+        files = [Choice(each.record.file_name, each, each.kind) for each in self._exhibits()]
+        if len(files) == 1:
+            self._view(files[0].value)
         else:
-            files = [Choice(each.record.file_name, each, each.kind) for each in self._exhibits]
             title = f"Evidence for {self.ask.identifier}"
             self.muster.open_dialog(Picker(title, files, self._view))
 

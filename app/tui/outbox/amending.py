@@ -9,6 +9,7 @@ from app import outbox_words
 from app.tui.dialogs.picker import Choice, Picker
 from app.tui.dialogs.prompts import Prompt
 from app.tui.issues import choices
+from app.tui.workspace import Workspace
 from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.tools.context import Tx
@@ -38,10 +39,14 @@ def amendable_field(entry: Entry) -> str | None:
     return next((f for f in fields if f in known and f in entry.arguments and not is_choice), None)
 
 
-def amending(tx: Tx, entry: Entry, field: str, resend: Callable[[Json], object]) -> Screen[None]:
+def amending(
+    workspace: Workspace, entry: Entry, field: str, resend: Callable[[Json], object]
+) -> Screen[None]:
     title, mine = f"Edit {entry.seq}: {outbox_words.field_name(field)}", entry.arguments[field]
     if field in _PICKED:
-        return Picker(title, _PICKED[field](tx), lambda value: resend({field: value}), current=mine)
+        with workspace.reading() as tx:
+            offered = _PICKED[field](tx)
+        return Picker(title, offered, lambda value: resend({field: value}), current=mine)
     if field in _SHORT:
         return Prompt(title, lambda value: resend({field: value or None}), value=mine or "")
     from app.tui.dialogs.composer import Composer, Draft

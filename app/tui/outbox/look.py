@@ -71,7 +71,7 @@ def _subject(tx: Tx, entry: Entry) -> tuple[str, str]:
     return (issue.identifier, issue.title) if issue else ("", entry.subject)
 
 
-def entry_page(tx: Tx, entry: Entry, *, is_online: bool) -> Iterator[RenderableType]:
+def entry_page(tx: Tx, entry: Entry, ways: Text, *, is_online: bool) -> Iterator[RenderableType]:
     key, title = _subject(tx, entry)
     yield Text.assemble((f"{one_line(key)} " if key else "", "muted"), (one_line(title), "title"))
     yield dotted(
@@ -79,12 +79,14 @@ def entry_page(tx: Tx, entry: Entry, *, is_online: bool) -> Iterator[RenderableT
     )
     yield Text()
     yield Text(_fate(entry, is_online), "plain" if entry.state in PENDING else "warning")
+    yield from filter(None, [ways])
     for conflict in entry.conflicts:
         yield from (Text(), _comparison(tx, entry, conflict))
-    yield from section("Your edit", [Text(plain(outbox_words.summary(tx, entry)))])
-    in_conflict = {conflict["field"] for conflict in entry.conflicts}
-    if (text := entry.arguments.get("description")) and "description" not in in_conflict:
-        yield Inset(Prose(text), "│ ")
+    unshown = entry.arguments.keys() - {conflict["field"] for conflict in entry.conflicts}
+    if unshown - {"id", "ifUnchanged"}:
+        yield from section("Your edit", [Text(plain(outbox_words.summary(tx, entry)))])
+    if "description" in unshown:
+        yield Inset(Prose(entry.arguments["description"]), "│ ")
 
 
 def _fate(entry: Entry, is_online: bool) -> str:

@@ -1,9 +1,11 @@
 """Every edit that the store has yet to take, with the ways to settle those that it would not."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import ClassVar
 
 from rich.console import RenderableType
+from rich.text import Text
 
 from app import outbox_words
 from app.tui.actions import GLOBAL, READING, Action, Actions
@@ -51,7 +53,13 @@ class OutboxPane(SplitPane):
         )
 
     def describe(self, tx: Tx, row: Row) -> Iterable[RenderableType]:
-        return look.entry_page(tx, row.value, is_online=self.muster.workspace.link.state == "live")
+        ways = [
+            Text.assemble((self.muster.keymap.hint(OUTBOX, way.name), "key"), f" {way.footer}")
+            for way in OUTBOX.rows
+            if way.name != "issue" and _applies(way.name, row.value)
+        ]
+        is_online = self.muster.workspace.link.state == "live"
+        return look.entry_page(tx, row.value, Text("   ", "muted").join(ways), is_online=is_online)
 
     def _chosen_for(self, action: str) -> list[Entry]:
         """As they stand now: a marked row holds its entry as it was when marked."""
@@ -97,9 +105,8 @@ class OutboxPane(SplitPane):
         [entry] = self._chosen_for("amend")
         field = amendable_field(entry)
         assert field, "it is offered only where there is one"
-        with self.muster.workspace.reading() as tx:
-            dialog = amending(tx, entry, field, lambda changes: self._resend([entry], changes))
-        self.muster.open_dialog(dialog)
+        resend = partial(self._resend, [entry])
+        self.muster.open_dialog(amending(self.muster.workspace, entry, field, resend))
 
     def action_discard(self) -> None:
         entries = self._chosen_for("discard")

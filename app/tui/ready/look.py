@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from app.tui.issues.look import priority_icon, title_of, usual_key_width
-from app.tui.text import ago, columns, dotted, duration, fit, one_line, relative, who
+from app.tui.text import ago, columns, dotted, duration, fit, one_line, who
 from app.tui.widgets.keyed_rows import drawing, grouped
 from app.tui.widgets.rows import Row
 from store.model import times
@@ -107,7 +107,7 @@ def post_row(tx: Tx, post: Post) -> Row:
         _state(tx, post, issue),
         duration(issue_views.duration_ms(tx, run) if run else held_for),
         spending(run.tokens, None) if run else None,
-        f"lease ends {relative(lease.expires_at, tx.now)}" if lease else "no lease",
+        f"lease {duration(times.elapsed_ms(tx.now, lease.expires_at))}" if lease else "no lease",
     )
     cost = spending(None, run.cost_usd if run else None)
     return Row(post.key, drawing(_draw_post, post.actor, issue, facts, cost), post)
