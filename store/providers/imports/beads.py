@@ -11,7 +11,7 @@ from store.model.records import Category, Link
 from store.model.shape import Json
 from store.providers.imports.incoming import Issue, Item, Ref
 from store.providers.imports.json_records import Located, converted
-from store.providers.imports.reading import Reader, category_named, tidy
+from store.providers.imports.reading import Reader, category_named, status_name
 
 PRIORITIES = {"0": 1, "1": 2, "2": 3, "3": 4, "4": 4}
 """Beads counts from 0, critical, to 4, backlog. Muster has no level below low."""
@@ -75,7 +75,7 @@ class _Bead(Struct, gc=False):
     close_reason: Text = None
     external_ref: Text = None
     duplicate_of: Text = None
-    estimated_minutes: float | None = None
+    estimated_minutes: int | None = None
     labels: list[str] | None = None
     dependencies: list[_Dependency] | None = None
     dependency_count: int | None = None
@@ -115,7 +115,7 @@ class Beads(Reader):
         extra = {
             "owner": bead.owner,
             "closeReason": bead.close_reason,
-            "estimatedMinutes": bead.estimated_minutes and round(bead.estimated_minutes),
+            "estimatedMinutes": bead.estimated_minutes,
             "externalRef": not is_link and reference,
             "deferUntil": bead.defer_until,
         }
@@ -141,7 +141,7 @@ class Beads(Reader):
         return issue
 
     def _status(self, key: str, bead: _Bead) -> tuple[str, Category]:
-        written = tidy(bead.status or "").rstrip(".") or ("closed" if bead.closed_at else "open")
+        written = status_name(bead.status or "") or ("closed" if bead.closed_at else "open")
         if known := STATUSES.get(written.lower().replace("-", "_").replace(" ", "_")):
             return known
         name, category = written.replace("_", " ").title(), category_named(written)

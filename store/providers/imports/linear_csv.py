@@ -11,7 +11,7 @@ from store.model.records import CLOSED, Category
 from store.model.refusals import BadInput
 from store.providers.imports.dates import Dates, Order
 from store.providers.imports.incoming import Cycle, Issue, Item, Milestone, Project, Ref, Team
-from store.providers.imports.reading import Reader, category_named, tidy
+from store.providers.imports.reading import Reader, category_named, status_name, tidy
 from store.providers.imports.sheets import Sheet
 from store.tools.tool import Opt, whole
 
@@ -80,7 +80,7 @@ class LinearCsv(Reader):
             has_rows = True
             if fault or not _KEY.fullmatch(cells["id"]):
                 continue
-            signs[tidy(cells.get("status", "")).lower()][_sign(cells)] += 1
+            signs[status_name(cells.get("status", "")).lower()][_sign(cells)] += 1
             filled.update(heading for heading in unread if cells[heading])
             for heading in dated:
                 if cells[heading][:1].isdigit():
@@ -121,7 +121,7 @@ class LinearCsv(Reader):
             updated_at=self.time(key, cells.get("updated")) or None,
             extra={name: cells[h][:200] for h, name in KEPT_AS_SOURCE.items() if cells.get(h)},
         )
-        if status := tidy(cells.get("status", "")):
+        if status := status_name(cells.get("status", "")):
             issue.status = self.status(status, self._categories[status.lower()])
         if "priority" in cells:
             issue.priority = self._priority(key, cells["priority"])

@@ -62,8 +62,9 @@ def is_same_issue(each: incoming.Issue, issue: Issue) -> bool:
     if not is_dated(each, issue):
         return same_title
     # A spreadsheet that saved the file may have dropped the seconds, or the time zone.
-    apart = abs(times.elapsed_ms(issue.created_at, str(each.created_at)))
-    return apart < (DAY_MS if same_title else 1000)
+    both = (issue.created_at, str(each.created_at))
+    precision_ms = 60_000 if any(at.endswith(":00.000Z") for at in both) else 1000
+    return abs(times.elapsed_ms(*both)) < (DAY_MS if same_title else precision_ms)
 
 
 def is_dated(each: incoming.Issue, issue: Issue) -> bool:

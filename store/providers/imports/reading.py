@@ -48,6 +48,13 @@ def tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
+@lru_cache(maxsize=256)
+def status_name(text: str) -> str:
+    """A usual status is itself however it was typed: `Todo.` is not a new one."""
+    plain = tidy(unicodedata.normalize("NFKC", text)).rstrip(".")
+    return plain if category_named(plain) else tidy(text)
+
+
 class Reader:
     """Turns one file into incoming records. What issues name is set aside, and follows them."""
 
@@ -100,7 +107,9 @@ class Reader:
     def person(self, name: str | None) -> Ref | None:
         if not (name := name and name.strip()):
             return None
-        return self.named(Person, name, email=name if "@" in name[1:] else UNSET)
+        if "@" in name[1:] and " " not in name:
+            return self.named(Person, name, email=name, display_name=name.rpartition("@")[0])
+        return self.named(Person, name)
 
     def label(self, name: str, **fields: Any) -> Ref:
         return self.named(Label, name, **fields)

@@ -97,7 +97,7 @@ def test_odd_lines_stop_nothing(bring, show):
     text = lines(bead("bd-1", labels={"not": "a list"})) + "<<<<<<< HEAD\n"
     text += '{"id": "bd-2", "title": "Cut sho\n' + lines({"title": "No id"})
     text += '{"id": "bd-5", "deep": ' + "[" * 100_000 + "\n"
-    text += lines(bead("bd-3", created_at="last week"))
+    text += lines(bead("bd-3", created_at="last week", estimated_minutes=float("nan")))
     result = bring(text)
 
     assert totals(result) == (2, 0, 0, 4)

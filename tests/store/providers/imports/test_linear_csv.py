@@ -118,6 +118,13 @@ def test_dates_as_spreadsheets_write_them(bring, show, written):
     assert show("ENG-1")["createdAt"] == "2025-03-14T09:30:00.000Z"
 
 
+def test_an_issue_is_known_again_without_its_seconds(bring, show):
+    bring(sheet([{"ID": "ENG-1", "Title": "Old", "Created": "2025-03-14T09:30:45.120Z"}]))
+    row = {"ID": "ENG-1", "Title": "New", "Created": "3/14/2025 9:30", "Status": "Ｄｏｎｅ."}
+    assert totals(bring(sheet([row]))) == (0, 1, 0, 0)
+    assert (show("ENG-1")["title"], show("ENG-1")["state"]) == ("New", "Done")
+
+
 def test_day_and_month_are_never_guessed(bring, show):
     row = {"ID": "ENG-1", "Title": "When", "Due Date": "01/02/2025"}
     with refused(match=r"`01/02/2025` \(line 2\).*--dates dmy"):
