@@ -4,8 +4,6 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from msgspec import field
-
 from store.db import settings
 from store.db.database import Database
 from store.home import Home
@@ -51,7 +49,7 @@ class Copy(Shape, kw_only=True):
     ignored: int = always(0)
     problems: int = always(0)
     """Events that failed or went unrepaired since the last import."""
-    reports: list[Report] = field(default_factory=list)
+    reports: list[Report] = always([])
     cut_over: bool = False
 
 

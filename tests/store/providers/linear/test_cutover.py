@@ -50,7 +50,8 @@ def move(leaving, atlas, tracker, tmp_path):
     repo = tmp_path / "maps"
     repo.mkdir()
     conventions.write_bytes(repo, TYPED)
-    registry.save(tracker.db, Registered(name="maps", repositories=[str(repo)]))
+    with tracker.db.writing():
+        registry.save(tracker.db, Registered(name="maps", repositories=[str(repo)]))
     leaving.copy(atlas.project)
     leaving.mirror("enable")
     return Move(leaving, repo)
@@ -66,6 +67,7 @@ def test_a_dry_run_tells_all_and_changes_nothing(move, leaving, atlas):
     assert (move.state(), leaving.mirror()["enabled"]) == (before, True)
 
 
+@pytest.mark.both_databases
 def test_over_and_back_restores_exactly_and_lists_the_pilots_writes(move, leaving, linear, lark):
     before = move.state()
     assert move.over()["steps"] == ["mirror", "store", "binding", "convention"]
@@ -75,7 +77,7 @@ def test_over_and_back_restores_exactly_and_lists_the_pilots_writes(move, leavin
     assert lark.new(project="Atlas") == "LOCAL-ENG-1"
     lark.post_issue_event(issueId="ENG-1", type="result", stage="landed")
     assert len(leaving.call("input_list", "owner")["questions"]) == 1
-    assert leaving.call("evidence_list", issue="ENG-1")["records"]
+    assert leaving.call("evidence_list", issueId="ENG-1")["records"]
     assert len(move.back(dry_run=True)["pilotWrites"]) == 2
     plan = move.back()
     assert [(w["actor"], w["tool"]) for w in plan["pilotWrites"]] == [

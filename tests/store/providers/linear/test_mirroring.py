@@ -193,6 +193,7 @@ def test_a_disabled_mirror_waits_and_then_catches_up(leaving, atlas, linear, cop
     assert copy.get_issue(id="ENG-1")["title"] == "Meanwhile"
 
 
+@pytest.mark.both_databases
 def test_several_services_handle_each_event_once(leaving, atlas, linear, copy, home, clock):
     leaving.wake("set", following=True)
     hooks = [linear.hook("create", linear.comment(str(n), issue=atlas.child)) for n in range(12)]

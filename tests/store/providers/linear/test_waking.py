@@ -107,7 +107,8 @@ def test_following_is_opt_in_and_turning_it_off_drops_the_queue(leaving, comment
     comment()
     leaving.wake("set", following=True)
     assert (latest(leaving)["decision"], heard()) == ("not_following", [])
-    tracker.db.execute("DELETE FROM settings WHERE name = 'linear_webhook'")
+    with tracker.db.writing():
+        tracker.db.execute("DELETE FROM settings WHERE name = 'linear_webhook'")
     with refused("webhook_not_configured", "muster linear webhook"):
         leaving.wake("set", following=True)
 
@@ -145,6 +146,7 @@ def test_projects_go_to_their_chats_and_the_rest_by_default(leaving, linear, atl
     ]
 
 
+@pytest.mark.both_databases
 def test_a_missing_receivers_backlog_moves_with_one_notice(leaving, atlas, comment, heard, clock):
     leaving.wake("route", project=atlas.project["id"], chat="atlas")
     comment("Taken")
@@ -182,6 +184,7 @@ def notify(linear, issue, kind="issueNewComment", **fields):
     return linear.add("IssueNotification", type=kind, issue=issue, actor=linear.ada, **fields)
 
 
+@pytest.mark.both_databases
 def test_only_the_target_chats_confirmation_marks_read(leaving, linear, atlas, comment, heard):
     ours = notify(linear, atlas.epic, comment=comment())
     other = notify(linear, atlas.epic, comment=atlas.question)
@@ -237,6 +240,7 @@ def test_an_assignment_is_marked_only_if_unambiguous(leaving, linear, atlas, hea
     assert len(linear.mutations) == marks
 
 
+@pytest.mark.both_databases
 def test_old_events_are_forgotten_unless_unconfirmed(leaving, linear, comment, heard, clock):
     comment("Unheard")
     comment("Noise", by=linear.grace)
