@@ -78,7 +78,7 @@ class MusterApp(App[None], inherit_bindings=False):
             if not (self.focused and keyboard.takes_text(self.focused)):
                 self.warn("Nothing here takes text, so the paste was ignored")
                 return
-            event.text = plain("\n".join(event.text.splitlines()))
+            event.text = plain(event.text.replace("\r\n", "\n").replace("\r", "\n"))
             await super().on_event(event)
             await keyboard.caught_up(self.focused)
         else:

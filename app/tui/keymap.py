@@ -1,6 +1,6 @@
 """Which keys run an action: the table's, unless the user's `keys.toml` says otherwise."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from textual.events import Key
@@ -28,14 +28,18 @@ class Keymap:
             settings = tomllib.loads(path.read_text("utf-8-sig"))
         except (OSError, ValueError) as error:
             raise BadInput(f"{path} cannot be read: {error}") from None
-        known = [f"{part.group}.{action.name}" for part in table() for action in part.rows]
+
+        def known() -> Iterator[str]:
+            """Lazily, since the end of the table is slow to import."""
+            return (f"{part.group}.{action.name}" for part in table() for action in part.rows)
+
         chosen = {}
         for group, rows in settings.items():
             named = rows.items() if isinstance(rows, dict) else [("", rows)]
             for row, keys in named:
                 name = f"{group}.{row}".rstrip(".")
-                if name not in known:
-                    advice = suggestion(name, known) or "the help lists their names"
+                if name not in known():
+                    advice = suggestion(name, known()) or "the help lists their names"
                     raise BadInput(f"{path}: no action `{name}`; {advice}")
                 chosen[name] = _checked_keys(f"{path}: `{name}`", keys)
         return cls(chosen)

@@ -27,7 +27,7 @@ def matching(choices: Iterable[Choice], typed: str) -> list[Choice]:
     needle = typed.casefold().strip()
 
     def rank(choice: Choice) -> int | None:
-        label = choice.label.casefold()
+        label = one_line(choice.label).casefold()
         letters = iter(label)
         tests = (
             label == needle or not needle,

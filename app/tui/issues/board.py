@@ -3,12 +3,9 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from rich.text import Text
-
 from app.tui.actions import Actions
 from app.tui.issues.actions import BOARD
 from app.tui.issues.look import CARD_LINES
-from app.tui.text import one_line
 from app.tui.widgets.painted import InMuster
 from app.tui.widgets.row_list import RowList
 from app.tui.widgets.rows import Row, Rows
@@ -39,28 +36,27 @@ class Board(InMuster):
         return self.columns[self.statuses[self.index].id]
 
     def show(
-        self, statuses: list[IssueStatus], rows_in: Callable[[IssueStatus], Rows], keep: str | None
+        self, statuses: list[IssueStatus], rows_in: Callable[[str], Rows], keep: str | None
     ) -> None:
         """The cursor follows the issue `keep` to whichever column has it."""
-        self.statuses = statuses
+        self.statuses, self.index = statuses, min(self.index, len(statuses) - 1)
         for status in statuses:
             if status.id not in self.columns:
                 column = Column(markable=True, lines=CARD_LINES, gap=1, classes="panel")
                 column.marks = self.marks
                 self.columns[status.id] = column
                 self.mount(column)
-            self.columns[status.id].show(rows_in(status))
+            self.columns[status.id].show(rows_in(status.id))
         in_order = [self.columns[status.id] for status in statuses]
-        self.sort_children(key=lambda each: in_order.index(each) if each in in_order else -1)
-        self.index = min(self.index, len(statuses) - 1)
+        if in_order != [each for each in self.children if each in in_order]:
+            self.sort_children(key=lambda each: in_order.index(each) if each in in_order else -1)
         if keep and not (self.column.current and self.column.current.key == keep):
             self.select(keep)
         self._arrange()
 
     def show_sizes(self, sizes: dict[Any, int]) -> None:
         for status in self.statuses:
-            title = f"{one_line(status.name)} {sizes.get(status.id, 0):,}"
-            self.columns[status.id].border_title = Text(title)
+            self.columns[status.id].label(title=f"{status.name} {sizes.get(status.id, 0):,}")
 
     def select(self, issue_id: str) -> bool:
         for index, status in enumerate(self.statuses):
@@ -91,8 +87,7 @@ class Board(InMuster):
             column.display = status_id in shown
             before = f"← {self._leftmost} more " * bool(self._leftmost and [status_id] == shown[:1])
             beyond = f"{hidden} more →" * bool(hidden and [status_id] == shown[-1:])
-            if (note := (before + beyond).strip() or None) != column.border_subtitle:
-                column.border_subtitle = note
+            column.label(subtitle=before + beyond)
 
     def on_resize(self) -> None:
         self._arrange()

@@ -54,6 +54,8 @@ def issues_like(tx: Tx, typed: str) -> list[Choice]:
     typed = typed.strip().lower()
     keyed = "key >= ? AND key < ? ORDER BY key LIMIT 8"
     found = tx.find(Issue, keyed, typed, typed + "\uffff") if typed else []
+    if (found and "-" in typed) or (len(typed) == 1 and typed.isascii() and typed.isalpha()):
+        return [issue_choice(issue) for issue in found]
     query = IssueQuery(search=typed, is_open=None if typed else True)
     page = query.page(tx.db, None, 4 * MOST_ISSUES)
     words = words_of(typed)

@@ -1,8 +1,8 @@
 """Screen 1: the issues, as a list or a board, beside the one that is selected."""
 
+import re
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
 
 import msgspec
 from rich.console import RenderableType
@@ -10,21 +10,20 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from app.tui.actions import GLOBAL, Actions
-from app.tui.issues.actions import BROWSING, EDITING
 from app.tui.issues.board import Board
+from app.tui.issues.catalogue import Catalogue, Ordered, Survey
+from app.tui.issues.empty import why_empty
 from app.tui.issues.filter_bar import FilterBar
-from app.tui.issues.listing import Listing, query_of, tally, within
-from app.tui.issues.view import GROUPINGS, OPEN, SORTS, View, statuses_in_flow
+from app.tui.issues.listing import Listing
+from app.tui.issues.view import SORTS, View
 from app.tui.issues.view_menus import ViewMenus
 from app.tui.pane import DETAIL_DELAY, SplitPane
 from app.tui.text import dotted, one_line
 from app.tui.widgets.row_list import RowList
 from app.tui.widgets.rows import Row
 from app.tui.workspace import Workspace
-from store.db.issue_query import IssueQuery
 from store.model.ledger import UNPROJECTED
-from store.model.records import CLOSED, Issue, IssueStatus, Project
+from store.model.records import Issue, IssueStatus, Project
 from store.model.refusals import Refusal
 from store.tools import filters
 from store.tools.context import Tx
@@ -42,7 +41,7 @@ class IssuesPane(SplitPane):
         self.rows = self.list
         self.board = Board(self.rows.marks, self._switch_to)
         self.filter_bar = FilterBar(self)
-        self._sizes: dict[Any, int] = {}
+        self.catalogue = Catalogue(workspace, self.view)
 
     def compose(self) -> ComposeResult:
         yield self.filter_bar
@@ -74,10 +73,19 @@ class IssuesPane(SplitPane):
             self._show(from_top=True)
 
     def on_input_changed(self) -> None:
+        field = self.filter_bar.input
+        # One letter starts a word of nearly every issue, and may be the start of a field's name.
+        text = (
+            re.sub(r"(^|\s)[A-Za-z]$", "", field.value)
+            if self.screen.focused is field
+            else field.value
+        )
         with self.muster.guarded():
-            self.filter_by(self.filter_bar.input.value)
+            self.filter_by(text)
 
     def select(self, issue_id: str) -> bool:
+        if self.catalogue.order is not None:
+            self._show(from_top=False)  # That order may be older than the issue.
         return (self.board if self.view.board else self.rows).select(issue_id)
 
     def go_to(self, issue_id: str) -> None:
@@ -96,130 +104,104 @@ class IssuesPane(SplitPane):
         self.action_read()
 
     def _show(self, *, from_top: bool) -> None:
-        """Marks are dropped, so that no edit reaches an issue that the view now hides."""
-        self.rows.marks.clear()
-        self._sizes.clear()
+        self.catalogue = Catalogue(self.workspace, self.view)
         with self.workspace.reading() as tx:
-            self.fill(tx, from_top=from_top)
+            self._draw(tx, from_top=from_top)
+        self._survey()
         self.show_detail_soon()
 
     # Drawing
 
-    def fill(self, tx: Tx, *, from_top: bool = False) -> None:
-        view = self.view
-        if view.project not in (None, UNPROJECTED) and not tx.get(Project, view.project):
-            view = msgspec.structs.replace(view, project=None)
-        query = query_of(tx, view)
+    def fill(self, tx: Tx) -> None:
+        if self.view.project not in (None, UNPROJECTED) and not tx.get(Project, self.view.project):
+            self.view = msgspec.structs.replace(self.view, project=None)
+            self.catalogue = Catalogue(self.workspace, self.view)
+        self._draw(tx)
+        self._survey()
+
+    def _draw(self, tx: Tx, *, from_top: bool = False) -> None:
+        listing, marks = self.catalogue.listing(tx), self.rows.marks
+        source = self.catalogue.rows(listing)
+        # No edit may reach a marked issue that has since left the view.
+        for issue_id in marks.keys() - source.holding(list(marks)):
+            del marks[issue_id]
         kept = self.list.current.key if self.list.current and not from_top else None
-        self.set_class(is_board := view.board and bool(statuses_in_flow(tx)), "board")
+        self.set_class(is_board := self.view.board and bool(listing.titles), "board")
+        was, had_focus = self.list, self.screen.focused is self.list
         if is_board:
-            self._fill_board(tx, query, kept)
+            statuses = tx.find_many(IssueStatus, list(listing.titles))
+            self.board.show(statuses, partial(self.catalogue.column, tx, listing), kept)
+            self.list = self.board.column
         else:
-            self.rows.show(Listing(self.workspace, tx, view, query, self._sizes), from_top=from_top)
-            if kept and self.list is not self.rows:
-                self.rows.select(kept)
             self.list = self.rows
-            self.rows.empty = Text() if self.rows.current else self._why_empty(tx)
-        self._show_summary(tx, view)
-        column = "status_id" if view.board else GROUPINGS[view.group].column
-        show = partial(self._show_sizes, self.view)
-        self.muster.live.compute("sizes", lambda tx: tally(tx, view, column), show)
-
-    def _fill_board(self, tx: Tx, query: IssueQuery, kept: str | None) -> None:
-        every = statuses_in_flow(tx)
-        possible = [
-            status
-            for status in every
-            if query.is_open in (None, status.type not in CLOSED)
-            if status.id in query.columns.get("status_id", [status.id])
-        ]
-
-        def rows_in(status: IssueStatus) -> Listing:
-            return Listing(self.workspace, tx, self.view, within(query, "status_id", status.id), {})
-
-        self.board.show(possible or every, rows_in, kept)
-        self.list = self.board.column
+            self.rows.show(source, from_top=from_top)
+            if kept and was is not self.rows:
+                self.rows.select(kept)
+            if self.rows.current is None:
+                self.rows.empty = why_empty(tx, self.view, self.muster.keymap)
+        if had_focus and was is not self.list:
+            self.screen.set_focus(self.list)
+        self._show_summary(tx)
 
     def _switch_to(self, column: RowList) -> None:
         self.list = column
         self.show_detail_soon()
 
-    def _show_summary(self, tx: Tx, view: View) -> None:
+    def _show_summary(self, tx: Tx) -> None:
+        view = self.view
         project = name_of(tx, Project, view.project) or (view.project and "No project")
-        self.rows.border_title = Text(one_line(project or "All projects"))
-        problem = filters.problem(tx, view.filter) if self.list.current is None else None
+        self.rows.label(title=project or "All projects")
+        problem = filters.problem(tx, view.filter) if view.board else None
         self.filter_bar.show_summary(
-            Text(one_line(problem), "warning")
-            if problem and view.board
-            else dotted(
+            dotted(
+                Text(one_line(problem or ""), "warning"),
                 project if view.board else None,
                 f"by {view.group}" if view.group != "none" and not view.board else None,
                 f"{SORTS[view.sort].title.lower()} first" if view.sort != "priority" else None,
             )
         )
 
-    def _show_sizes(self, view: View, sizes: dict[Any, int]) -> None:
-        if view != self.view:
+    # Counting, off the interface's thread
+
+    def _survey(self) -> None:
+        catalogue = self.catalogue
+        self.muster.live.compute("survey", catalogue.survey, partial(self._surveyed, catalogue))
+
+    def _surveyed(self, catalogue: Catalogue, survey: Survey) -> None:
+        if catalogue is not self.catalogue:
             return
-        if sizes != self._sizes:
-            self._sizes.clear()
-            self._sizes |= sizes
-            self.rows.repaint()
-        self.board.show_sizes(sizes)
+        if survey.sizes != catalogue.sizes:
+            catalogue.sizes.clear()
+            catalogue.sizes |= survey.sizes
+            if self.view.group != "none":
+                self.rows.repaint()
+        if survey.order != catalogue.order:
+            catalogue.order = survey.order
+            with self.workspace.reading() as tx:
+                self._draw(tx)
+        if self.view.board:
+            self.board.show_sizes(survey.sizes)
         self._count_place()
 
+    def on_row_list_moved(self) -> None:
+        self.muster.after(DETAIL_DELAY, self._count_place, name="cursor at rest")
+
     def _count_place(self) -> None:
-        listing, row = self.rows.window.source, self.rows.current
-        if isinstance(listing, Listing) and row and not self.view.board:
-            place = partial(listing.place_of, issue=row.value)
+        source, row = self.rows.window.source, self.rows.current
+        if isinstance(source, Listing | Ordered) and row and not self.view.board:
+            place = partial(source.place_of, issue=row.value)
             self.muster.live.compute("place", place, self._show_place)
         else:
             self._show_place(0)
 
     def _show_place(self, place: int) -> None:
-        total, marked = sum(self._sizes.values()), len(self.rows.marks)
-        where = f"{min(place, total):,} of {total:,}" if total else ""
-        note = dotted(f"{marked:,} marked" * bool(marked), where)
-        if note.plain != (self.rows.border_subtitle or ""):
-            self.rows.border_subtitle = note.plain
-
-    def on_row_list_moved(self) -> None:
-        self.muster.after(DETAIL_DELAY, self._count_place, name="cursor at rest")
-
-    def _why_empty(self, tx: Tx) -> Text:
-        def key(part: Actions, action: str) -> tuple[str, str]:
-            return self.muster.keymap.hint(part, action), "key"
-
-        if tx.db.value("SELECT 1 FROM issues LIMIT 1"):
-            problem = filters.problem(tx, self.view.filter)
-            is_plain = self.view.filter == OPEN
-            title = "Nothing is open here" if is_plain else "No issue matches"
-            return Text.assemble(
-                (f"{title}\n\n", "title"),
-                (f"{one_line(problem)}\n\n" if problem else "", "warning"),
-                key(EDITING, "new") if is_plain else key(BROWSING, "reset"),
-                (" new issue   " if is_plain else " clear the filter   ", "muted"),
-                key(BROWSING, "views"),
-                (" other views   ", "muted"),
-                key(BROWSING, "switch_project"),
-                (" other projects", "muted"),
-            )
-        if not self.muster.live.status.is_loaded:
-            return Text("Fetching the issues…", "muted")
-        ways = (
-            (key(EDITING, "new")[0], "write the first one"),
-            ("muster import FILE", "bring them from another tracker"),
-            ("muster setup", "connect your coding agents"),
-            ("muster demo", "look around a busy project"),
-            (key(GLOBAL, "help")[0], "see every key"),
-        )
-        lines = [Text.assemble((f"{a:20}", "key"), (b, "muted")) for a, b in ways]
-        return Text("\n").join([Text("No issues yet\n", "title"), *lines])
+        total, marked = sum(self.catalogue.sizes.values()), len(self.rows.marks)
+        where = f"{min(place, total):,} of {total:,}" if total and place else ""
+        self.rows.label(subtitle=dotted(f"{marked:,} marked" * bool(marked), where).plain)
 
     def describe(self, tx: Tx, row: Row) -> Iterable[RenderableType]:
         from app.tui.issues.detail import issue_detail  # Not needed for the first frame.
 
         issue = tx.get(Issue, row.key) or row.value
-        if (key := one_line(issue.identifier)) != self.detail.border_title:
-            self.detail.border_title = Text(key)
+        self.detail.label(title=issue.identifier)
         return issue_detail(tx, issue)

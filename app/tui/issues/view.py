@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from store.db.issue_query import IssueQuery
 from store.model.ledger import UNPROJECTED
-from store.model.records import PRIORITY_LABELS, Issue, IssueStatus, Project, User, urgency
+from store.model.records import CLOSED, PRIORITY_LABELS, Issue, IssueStatus, Project, User, urgency
 from store.tools import lookup
 from store.tools.context import Tx
 
@@ -57,7 +58,7 @@ class Grouping(NamedTuple):
     title: str
     column: str | None
     value_of: Callable[[Issue], Any]
-    groups: Callable[[Tx], dict[Any, str]]
+    groups: Callable[[Tx, IssueQuery], dict[Any, str]]
     """Each value of the column → its heading, in order."""
 
 
@@ -66,35 +67,46 @@ def statuses_in_flow(tx: Tx) -> list[IssueStatus]:
     return sorted(lookup.statuses(tx, IssueStatus), key=lambda status: flow.index(status.type))
 
 
+def _possible_statuses(tx: Tx, query: IssueQuery) -> dict[Any, str]:
+    return {
+        status.id: status.name
+        for status in statuses_in_flow(tx)
+        if query.is_open in (None, status.type not in CLOSED)
+        if status.id in query.columns.get("status_id", [status.id])
+    }
+
+
 def _named(tx: Tx, kind: type[Project] | type[User]) -> dict[Any, str]:
     found: list[Any] = tx.find(kind, "1 = 1 ORDER BY name")
     return {each.id: each.name for each in found}
 
 
 GROUPINGS = {
-    "none": Grouping("Nothing", None, lambda issue: None, lambda tx: {None: ""}),
+    "none": Grouping("Nothing", None, lambda issue: None, lambda tx, query: {None: ""}),
     "status": Grouping(
         "Status",
         "status_id",
         lambda issue: issue.status_id,
-        lambda tx: {status.id: status.name for status in statuses_in_flow(tx)},
+        _possible_statuses,
     ),
     "priority": Grouping(
         "Priority",
         "urgency",
         lambda issue: urgency(issue.priority),
-        lambda tx: {urgency(n): PRIORITY_LABELS[n] for n in (1, 2, 3, 4)} | {0: "No priority"},
+        lambda tx, query: (
+            {urgency(n): PRIORITY_LABELS[n] for n in (1, 2, 3, 4)} | {0: "No priority"}
+        ),
     ),
     "project": Grouping(
         "Project",
         "home",
         lambda issue: issue.project_id or UNPROJECTED,
-        lambda tx: _named(tx, Project) | {UNPROJECTED: "No project"},
+        lambda tx, query: _named(tx, Project) | {UNPROJECTED: "No project"},
     ),
     "assignee": Grouping(
         "Assignee",
         "assignee_id",
         lambda issue: issue.assignee_id,
-        lambda tx: _named(tx, User) | {None: "Unassigned"},
+        lambda tx, query: _named(tx, User) | {None: "Unassigned"},
     ),
 }

@@ -81,8 +81,7 @@ class Document(Painted, can_focus=True):
         self._read_to(self.top + lines + height + 1)
         self.top = max(0, min(self.top + lines, len(self._lines) - height))
         more = "↑" * (self.top > 0) + "↓" * (len(self._lines) > self.top + height)
-        if (note := f"{more} more" if more else None) != self.border_subtitle:
-            self.border_subtitle = note
+        self.label(subtitle=more and f"{more} more")
         self.refresh()
 
     def _read_to(self, end: int) -> None:

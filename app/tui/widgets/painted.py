@@ -1,6 +1,7 @@
 """The base of widgets that draw their own lines from Rich text."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 from rich.console import RenderableType
@@ -10,6 +11,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from app.tui import theme
+from app.tui.text import one_line
 
 if TYPE_CHECKING:
     from app.tui.app import MusterApp
@@ -37,6 +39,17 @@ class Painted(InMuster):
         segments = console.render(block, console.options.update(width=width, height=None))
         for line in Segment.split_and_crop_lines(segments, width, include_new_lines=False):
             yield Strip(Segment.apply_style(line, self.rich_style), width)
+
+    def label(self, *, title: str | None = None, subtitle: str | None = None) -> None:
+        """Write on the border. That redraws the whole widget, so only a change is written."""
+        if title is not None and title != self._labels.get("title"):
+            self.border_title, self._labels["title"] = Text(one_line(title)), title
+        if subtitle is not None and subtitle != self._labels.get("subtitle"):
+            self.border_subtitle, self._labels["subtitle"] = Text(one_line(subtitle)), subtitle
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        return {}
 
     def blank(self) -> Strip:
         return Strip.blank(self.size.width, self.rich_style)
