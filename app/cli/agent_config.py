@@ -4,7 +4,9 @@ import json
 import os
 import shutil
 import sys
+import tomllib
 from collections.abc import MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -90,19 +92,35 @@ def install(agent: str, path: Path, wanted: Json, *, dry_run: bool) -> bool:
 
 def _rewritten(agent: str, data: bytes, wanted: Json) -> str | None:
     """None if the entry is there already."""
-    if agent == "codex":
-        document = tomlkit.parse(data.decode("utf-8-sig"))
-        document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))
-        if not _merge(_table(document, "mcp_servers"), wanted):
-            return None
-        text = tomlkit.dumps(document)
-        tomlkit.parse(text)  # Never write what Codex could not read back.
-    else:
-        settings = json.loads(data.strip() or b"{}")
-        if not _merge(_table(settings, "mcpServers"), wanted):
-            return None
-        text = json.dumps(settings, indent=_indent_of(data), ensure_ascii=False) + "\n"
-    return text.replace("\r\n", "\n").replace("\n", "\r\n") if b"\r\n" in data else text
+    text = (
+        _as_toml(data.decode("utf-8-sig"), wanted) if agent == "codex" else _as_json(data, wanted)
+    )
+    if text is None or b"\r\n" not in data:
+        return text
+    return text.replace("\r\n", "\n").replace("\n", "\r\n")
+
+
+def _as_json(data: bytes, wanted: Json) -> str | None:
+    settings = json.loads(data if data.strip() else b"{}")
+    if not _merge(_table(settings, "mcpServers"), wanted):
+        return None
+    return json.dumps(settings, indent=_indent_of(data), ensure_ascii=False) + "\n"
+
+
+def _as_toml(text: str, wanted: Json) -> str | None:
+    meant = tomllib.loads(text)
+    if not _merge(_table(meant, "mcp_servers"), wanted):
+        return None
+    # Adding to the end touches nothing, but cannot change an entry or add to an inline table.
+    appended = f"{text.rstrip()}\n\n{tomlkit.dumps({'mcp_servers': {NAME: wanted}})}".lstrip()
+    edited = tomlkit.parse(text)
+    _merge(_table(edited, "mcp_servers"), wanted)
+    for candidate in (appended, tomlkit.dumps(edited)):
+        # Among dotted keys, tomlkit can put a new table where it swallows the keys after it.
+        with suppress(tomllib.TOMLDecodeError):
+            if tomllib.loads(candidate) == meant:
+                return candidate
+    raise ValueError("the entry cannot be changed without moving other settings")
 
 
 def _merge(servers: MutableMapping[str, Any], wanted: Json) -> bool:

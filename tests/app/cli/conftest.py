@@ -1,0 +1,1 @@
+from tests.support.commands import muster  # noqa: F401
