@@ -34,6 +34,7 @@ prefix_option = click.option(
 def mcp(session: Session, prefix: str) -> None:
     """Serve the tools to an agent, as MCP on stdio."""
     import asyncio
+    import signal
 
     from app.cli.counters import LocalCounter, RemoteCounter
 
@@ -48,6 +49,8 @@ def mcp(session: Session, prefix: str) -> None:
     else:
         secret = os.environ.get("MUSTER_TOKEN", "").strip()
         counter = LocalCounter(session.home, session.caller, secret)
+    # The SDK reads stdin in a thread that Ctrl-C cannot reach. A write lands whole or not at all.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     asyncio.run(counter.serve(prefix))
 
 

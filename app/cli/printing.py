@@ -133,8 +133,10 @@ def relative(at: str, now: str | None = None) -> str:
     for unit, size in _UNITS:
         if seconds >= size:
             return f"{int(seconds // size)}{unit} ago"
-        if -seconds >= size * 0.99:
-            return f"in {round(-seconds / size)}{unit}"
+        # A promise is rounded, and only to a unit that stays near the truth: 90m is not 2h.
+        ahead = -seconds / size
+        if round(ahead) and (unit == "m" or abs(ahead - round(ahead)) < ahead / 8):
+            return f"in {round(ahead)}{unit}"
     return "just now" if seconds > -2 else f"in {int(-seconds)}s"
 
 

@@ -1,8 +1,7 @@
 """What an agent is told before its first call."""
 
 INSTRUCTIONS = """\
-Muster tracks work for one owner and a fleet of agents, with Linear's tools. Nothing is done until
-the owner has checked it, so never set an issue to Done.
+Muster tracks issues, with Linear's tools. Only the owner sets one to Done, after checking it.
 
 1. claim_next_issue leases you the head of the ready queue for 30 minutes; save_lease renews or
 releases it. Read get_issue and list_comments.

@@ -16,6 +16,7 @@ from store.model.shape import Json, encode
 from store.service import mcp_schema
 from store.service.desk import tools_for
 from store.service.mcp_guide import INSTRUCTIONS
+from store.tools.catalog import ALIAS_PREFIX
 
 Context = ServerRequestContext[Any, Request]
 
@@ -39,7 +40,8 @@ def create_server(counter: Counter, prefix: str = "") -> Server[Any]:
     async def call_tool(
         context: Context, asked: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        name = asked.name.removeprefix(prefix)
+        # The catalog knows that one prefix itself, and has a tool whose own name starts with it.
+        name = asked.name if prefix == ALIAS_PREFIX else asked.name.removeprefix(prefix)
         try:
             return _reply(await counter.call(context.request, name, asked.arguments or {}))
         except Refusal as refusal:
