@@ -7,7 +7,7 @@ from msgspec import inspect as kinds
 from app.cli.printing import Toned, paint, sections, table
 from app.cli.session import Session
 from store.model.shape import Json
-from store.service import mcp_schema
+from store.service import mcp_schema, routed
 from store.service.desk import MODULES
 from store.tools import catalog
 from store.tools.tool import Tool
@@ -23,6 +23,8 @@ COMMON = {
     "fields": "Return only these fields. `id` and `identifier` always come.",
     "patch": "Up to 50 edits of the text, in order, all or none. Each must match exactly once.",
     "waitMs": "How long to hold the call open for news.",
+    "repo": "The registered project, or repository, whose backend should take the call.",
+    "linearHistory": "Read what Linear still has of a project that has left it.",
 }
 
 _INTRODUCTION = f"""\
@@ -77,31 +79,31 @@ def _in_brief(tools: Sequence[type[Tool]]) -> str:
 
 def _in_full(tools: Sequence[type[Tool]]) -> str:
     (tool,) = tools
-    rows = [
-        (Toned(f.encode_name + "*" * f.required, "strong"), _in_words(f.type), _notes(tool, f))
-        for f in mcp_schema.arguments(tool)
+    lines = [
+        f"  {paint(name + '*' * required, 'strong')}: {'. '.join(filter(None, about))}"
+        for name, required, *about in _arguments(tool)
     ]
-    return sections(
-        f"{paint(tool.tool_name(), 'strong')} ({_roles(tool)})\n{mcp_schema.description(tool)}",
-        "\n".join(
-            f"  {paint(*name)}: {kind}{f'. {notes}' * bool(notes)}" for name, kind, notes in rows
-        ),
-    )
+    heading = f"{paint(tool.tool_name(), 'strong')} ({_roles(tool)})"
+    return sections(f"{heading}\n{mcp_schema.description(tool)}", "\n".join(lines))
 
 
 def _markdown_section(tool: type[Tool]) -> Iterator[str]:
     yield f"## {tool.tool_name()}"
     yield mcp_schema.description(tool)
     rows = [
-        (
-            f"**`{f.encode_name}`**" if f.required else f"`{f.encode_name}`",
-            _in_words(f.type),
-            _notes(tool, f),
-        )
-        for f in mcp_schema.arguments(tool)
+        (f"**`{name}`**" if required else f"`{name}`", takes, notes)
+        for name, required, takes, notes in _arguments(tool)
     ]
     if rows:
         yield _markdown_table(("Argument", "Takes", "Notes"), rows)
+
+
+def _arguments(tool: type[Tool]) -> Iterator[tuple[str, bool, str, str]]:
+    """Each one's name, whether it is required, what it takes, and notes."""
+    for field in mcp_schema.arguments(tool):
+        yield field.encode_name, field.required, _in_words(field.type), _notes(tool, field)
+    for name, schema in routed.schema(tool).items():
+        yield name, False, schema["type"], ""
 
 
 def _markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
