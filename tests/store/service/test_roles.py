@@ -24,7 +24,7 @@ EXCEPTIONS = {
     "input_list input_answer input_cancel": OWNERS,
     "wait_for_wake confirm_wake save_lead_chat linear_wake": DIRECTORS,
     "set_backend forget_project": {"owner"},
-    "evidence_push init_repository get_backends": WRITERS,
+    "evidence_push init_repository get_backends graphql": WRITERS,
     "save_issue save_comment create_comment": WRITERS | {"external"},
     "get_write_receipt": EVERYONE,
 }
