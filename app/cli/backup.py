@@ -13,6 +13,7 @@ from store.backup.archive import Export, Manifest
 from store.backup.restore import export_store, is_empty, restore_store, verify
 from store.model.refusals import Damaged, Forbidden, Refusal
 from store.model.shape import Json
+from store.providers.routing.places import STORAGE
 from store.service import tokens
 from store.tools.tool import READERS
 
@@ -40,6 +41,11 @@ def export(session: Session, file: Path) -> None:
         session.note(
             f"Left out {counted(manifest.blobs_left_out, 'evidence file')} whose bytes are missing "
             "or changed; `muster doctor` names them."
+        )
+    if (side_storage := session.home.folder / STORAGE).exists():
+        session.note(
+            "What Muster keeps beside GitHub and Markdown issues is not part of the store; "
+            f"back up {side_storage} too."
         )
 
 

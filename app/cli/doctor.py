@@ -1,7 +1,9 @@
 """`muster doctor`."""
 
 import os
+import shlex
 import textwrap
+import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -22,6 +24,7 @@ from store.journal.tracker import Tracker
 from store.model.refusals import Damaged, Refusal, Unavailable
 from store.model.shape import as_json
 from store.providers import whereabouts
+from store.providers.routing.places import STORAGE
 from syncclient.replica import Replica
 
 MARKS: dict[str, tuple[str, Tone]] = {
@@ -30,6 +33,7 @@ MARKS: dict[str, tuple[str, Tone]] = {
     "problem": ("✗", "bad"),
 }
 NAME_COLUMNS = 10
+STALE_SECONDS = 24 * 3600
 
 
 @click.command(epilog=examples("muster doctor", "muster doctor --json"))
@@ -73,7 +77,9 @@ def _home(home: Home) -> Finding:
     is_enterable = os.access(home.folder, os.X_OK) and home.folder.stat().st_mode & 0o011
     if is_enterable and (open_ := [p for p in private if p.exists() and p.stat().st_mode & 0o066]):
         detail += f"; other accounts can open {open_[0].name}"
-        return Finding("home", "warning", detail, f"chmod 700 {_shown(home.folder)}", facts)
+        return Finding(
+            "home", "warning", detail, shlex.join(["chmod", "700", _shown(home.folder)]), facts
+        )
     return Finding("home", "ok", detail, None, facts)
 
 
@@ -162,10 +168,17 @@ def _outbox(home: Home) -> Iterator[Finding]:
 
 def _sizes(home: Home) -> Finding:
     places = {"store": home.store, "evidence": home.evidence, "pool": home.client}
+    places["backends"] = home.folder / STORAGE
     sizes = {name: bytes_under(path) for name, path in places.items()}
     sizes["backups"] = bytes_under(home.folder / BACKUPS)
     sizes["backups"] += sum(map(bytes_under, home.folder.glob("*.format-*.db")))
     detail = ", ".join(f"{name} {size(count)}" for name, count in sizes.items() if count)
+    unfinished = [*home.evidence.glob(".muster-*.part"), *home.folder.glob(".verifying-*")]
+    if stale := [each for each in unfinished if each.stat().st_mtime < time.time() - STALE_SECONDS]:
+        detail += f"; commands that were killed left {size(sum(map(bytes_under, stale)))}"
+        return Finding(
+            "sizes", "warning", detail, shlex.join(["rm", "-r", *map(_shown, stale)]), sizes
+        )
     return Finding("sizes", "ok", detail or "nothing is kept in this home", None, sizes)
 
 

@@ -21,10 +21,11 @@ def push(shelf: Shelf, place: Workplace, root: Path, said: Json) -> list[Evidenc
         listed = dict(before)
         try:
             for file in files:
-                path = file.relative_to(folder).as_posix()
-                if path not in listed and not manifest.belongs_in_store(file):
+                is_listed = file.relative_to(folder).as_posix() in listed
+                if not (is_listed or manifest.belongs_in_store(file)):
                     continue
-                if not said and path in listed and _is_stored(shelf, file, listed[path]):
+                path = manifest.path_of(folder, file)
+                if not said and is_listed and _is_stored(shelf, file, listed[path]):
                     continue
                 pushed.append(record := shelf.push(file, place.about(file, said, root)))
                 listed[path] = Blob(record.sha256, record.size)

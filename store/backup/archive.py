@@ -1,6 +1,7 @@
 """The export file: a ZIP of JSON lines and evidence bytes, under a manifest of their hashes."""
 
 import hashlib
+import io
 import re
 import time
 import zipfile
@@ -8,14 +9,14 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Literal, Self
+from typing import IO, Literal, Self, cast
 
 import msgspec
 
 from store.backup.contents import SECTIONS, Section, Stored, batches
 from store.db.migrations import FORMAT
 from store.evidence.blobs import SHA256_PATTERN, verified
-from store.evidence.files import Draft, chunks_of, explaining_faults
+from store.evidence.files import CHUNK_BYTES, Draft, chunks_of, explaining_faults
 from store.model import times
 from store.model.ledger import Head
 from store.model.refusals import Damaged, Refusal
@@ -192,6 +193,6 @@ class Export:
             raise self.fault(f"{name} is encrypted, or packed by another tool")
         try:
             with self._file.open(entry) as member:
-                yield member
+                yield io.BufferedReader(cast(io.RawIOBase, member), CHUNK_BYTES)
         except _ZIP_FAULTS as error:
             raise self.fault(f"{name} cannot be unpacked ({error})") from None

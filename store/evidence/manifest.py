@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Annotated
@@ -58,17 +59,30 @@ def read(folder: Path) -> dict[str, Blob]:
 
 def _inside(file: Path, written: str) -> str:
     """A manifest comes with a clone, from anyone: it names nothing hidden or outside its folder."""
-    path = PureWindowsPath(written)  # It takes either separator.
-    if path.anchor or not path.parts or not all(map(_is_listable, path.parts)):
-        raise Refusal(
-            f"{file} lists {written[:200]!r}; a path must lie inside its folder, and not be hidden"
-        )
-    return path.as_posix()
+    path = PureWindowsPath(written.strip())  # It takes either separator.
+    if path.anchor or not path.parts or not all(map(_is_visible, path.parts)):
+        fault = "a path must lie inside its folder, and not be hidden"
+    elif not _is_plain(path.as_posix()):
+        fault = "a path cannot hold control characters"
+    else:
+        return path.as_posix()
+    raise Refusal(f"{file} lists {written[:200]!r}; {fault}")
 
 
-def _is_listable(name: str) -> bool:
-    is_plain = not any(each in "\\\0" or "\ud800" <= each <= "\udfff" for each in name)
-    return is_plain and not name.startswith(".") and not PureWindowsPath(name).drive
+def path_of(folder: Path, file: Path) -> str:
+    """How the folder's manifest lists a file, such that it is read back the same."""
+    path = file.relative_to(folder).as_posix()
+    if path != path.strip() or not _is_plain(path) or PureWindowsPath(path).drive:
+        raise Refusal(f"{str(file)!r} cannot be listed in {NAME}; give it a plainer name")
+    return path
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".")
+
+
+def _is_plain(path: str) -> bool:
+    return re.search(r"[\\\x00-\x1f\x7f\ud800-\udfff]", path) is None
 
 
 def write(folder: Path, blobs: dict[str, Blob]) -> None:
@@ -82,6 +96,10 @@ def write(folder: Path, blobs: dict[str, Blob]) -> None:
 def place_of(folder: Path, path: str) -> Path:
     """Where a listed file goes. A link on the way cannot lead it out of the folder."""
     place = folder / path
+    try:
+        os.fsencode(place)
+    except UnicodeEncodeError:
+        raise Refusal("this locale cannot spell its name; set LC_ALL=C.UTF-8") from None
     if Path(os.path.realpath(place)) != Path(os.path.realpath(folder), path):
         raise Refusal(f"{place} is reached through a symbolic link; remove the link to fetch it")
     return place
@@ -93,9 +111,9 @@ def folders(root: Path) -> Iterator[tuple[Path, list[Path]]]:
     keeper: dict[Path, Path] = {}
     for top, inner, names in os.walk(root):
         here = Path(top)
-        inner[:] = sorted(filter(_is_listable, inner))
+        inner[:] = sorted(filter(_is_visible, inner))
         keeper[here] = here if NAME in names or here == root else keeper[here.parent]
-        files = (here / name for name in sorted(names) if _is_listable(name) and name != NAME)
+        files = (here / name for name in sorted(names) if _is_visible(name) and name != NAME)
         covered.setdefault(keeper[here], []).extend(_regular(files))
     return iter(covered.items())
 

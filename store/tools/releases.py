@@ -1,9 +1,11 @@
 """Releases. Their items come from commit messages, and shipping delivers them."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
 from typing import Literal
 
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
 from store.model.records import Issue
 from store.model.refusals import Refusal, unknown
@@ -34,21 +36,27 @@ class ListReleases(Dated, kw_only=True):
             and (self.stage_type or "completed") == "completed"
             and not self.has_release_notes
         )
-        found = [
+        after = self.position(tuple[str, ...])
+        # A release is large with its commits, so only those that the page reaches are loaded.
+        query = "SELECT date, id FROM releases WHERE date >= ?"
+        dated = tx.db.execute(query, (since.get("created_at", ""),))
+        places = sorted((_place(*row) for row in dated if all_shipped), reverse=True)
+        rest = (tx.get(Release, place[-1]) for place in places if after is None or place < after)
+        found = (
             release
-            for release in tx.find(Release)
-            if all_shipped and self._matches(release)
-            if release.date >= since.get("created_at", "")
+            for release in rest
+            if release and self._matches(release)
             if release.synced_at >= since.get("updated_at", "")
-        ]
-        return self.page_of_all("releases", found, shipping_order, release_view)
+        )
+        shown = list(islice(found, self.limit + 1))
+        return self.page("releases", shown, shipping_order, release_view)
 
     def _matches(self, release: Release) -> bool:
         pipelines = (release.lane, release.repository, f"{release.repository}:{release.lane}")
         has_item = any(item.key.lower() == str(self.query).lower() for item in release.items)
         return (
             (has_item or mentions(self.query, release.id))
-            and (not self.version or _is_version(release, self.version))
+            and (not self.version or _is_version(release.id, self.version))
             and (not self.pipeline or self.pipeline in pipelines)
         )
 
@@ -61,10 +69,10 @@ class GetRelease(Tool, kw_only=True):
 
     def run(self, tx: Tx) -> Json:
         _refuse_notes(self.include_release_notes)
-        every = tx.find(Release)
-        found = [each for each in every if each.id == self.id or _is_version(each, self.id)]
+        ids = [release_id for (release_id,) in tx.db.execute("SELECT id FROM releases")]
+        found = tx.find_many(Release, [i for i in ids if i == self.id or _is_version(i, self.id)])
         if not found:
-            versions = [each.version for each in every]
+            versions = map(_version_in, ids)
             raise unknown("release", self.id, versions, "`muster releases sync` records them")
         if len(found) > 1:
             raise Refusal(f"use one of these ids: {', '.join(each.id for each in found)}")
@@ -164,6 +172,7 @@ def _deliver(tx: Tx, issue: Issue, release: Release) -> None:
     tx.save(issue)
 
 
+@lru_cache(4096)
 def version_order(version: str) -> str:
     """Sorts as text in semantic order: v1.9.0, v1.10.0, v2.0.0-rc.1, v2.0.0."""
     core, _, prerelease = version.lstrip("vV").partition("+")[0].partition("-")
@@ -176,12 +185,20 @@ def version_order(version: str) -> str:
 
 
 def shipping_order(release: Release) -> tuple[str, ...]:
-    return release.date, version_order(release.version), release.id
+    return _place(release.date, release.id)
+
+
+def _place(date: str, release_id: str) -> tuple[str, ...]:
+    return date, version_order(_version_in(release_id)), release_id
+
+
+def _version_in(release_id: str) -> str:
+    """No git tag holds a colon."""
+    return release_id.rpartition(":")[2]
 
 
 def release_view(release: Release) -> Json:
-    view = {name: value for name, value in as_json(release).items() if name != "commits"}
-    return view | {
+    return as_json(structs.replace(release, commits=[])) | {
         "slugId": release.version,
         "name": release.version,
         "pipeline": {"name": release.repository, "lane": release.lane},
@@ -196,8 +213,8 @@ def _progress(issue: Issue | None) -> Json:
     return named | {"stage": issue.stage, "url": views.url(issue)}
 
 
-def _is_version(release: Release, version: str) -> bool:
-    return release.version.lower().removeprefix("v") == version.lower().removeprefix("v")
+def _is_version(release_id: str, version: str) -> bool:
+    return _version_in(release_id).lower().removeprefix("v") == version.lower().removeprefix("v")
 
 
 def _refuse_notes(wanted: bool) -> None:

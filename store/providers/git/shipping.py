@@ -28,7 +28,7 @@ class Listed(Shape, forbid_unknown_fields=True):
 
 
 class Tagged(Shape, kw_only=True, forbid_unknown_fields=True):
-    tag: Name
+    tag: Annotated[str, Meta(max_length=256, pattern=r"^[^\x00-\x20:]+\Z")]
     commit: CommitId
     date: Name
     date_kind: Literal["tag", "commit", "published"]

@@ -1,6 +1,7 @@
 """`muster export`, `restore` and `doctor`, on sound stores and damaged ones."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -182,6 +183,13 @@ def test_doctor_names_an_unreadable_record_a_newer_format_and_open_files(muster,
     home.store.chmod(0o644)
     found = checks(muster, code=3)
     assert found["format"]["fix"] == "upgrade Muster" and "chmod 700" in found["home"]["fix"]
+
+
+def test_doctor_tells_what_a_killed_upload_left_from_one_under_way(muster, backup, home):
+    (left := home.evidence / ".muster-1.part").write_bytes(b"half")
+    assert checks(muster)["sizes"]["status"] == "ok"
+    os.utime(left, (0, 0))
+    assert checks(muster)["sizes"]["fix"] == f"rm -r {left}"
 
 
 def test_doctor_shows_the_outbox_even_if_it_is_damaged(muster, backup, home, clock):

@@ -39,7 +39,7 @@ def test_it_is_written_sorted_and_read_back(tmp_path):
         json.dumps(document(), indent=2).replace("\n", "\r\n").encode("utf-8-sig"),
         json.dumps(document()).encode("utf-16"),
         document("run\\shot.png"),
-        document("./run//shot.png"),
+        document(" ./run//shot.png "),
         document(sha256=SHA.upper(), size="7", note="ours"),
     ],
     ids=["bom", "utf-16", "backslash", "dot", "retyped"],
@@ -54,7 +54,7 @@ def test_other_spellings_mean_the_same(tmp_path, content):
     ids=ascii,
 )
 def test_a_path_stays_inside_its_folder_and_in_sight(tmp_path, path):
-    with refused(match="must lie inside"):
+    with refused(match="a path (must lie inside|cannot hold)"):
         read(tmp_path, document(path))
 
 
@@ -79,3 +79,11 @@ def test_a_link_cannot_lead_a_file_out(tmp_path):
     (tmp_path / "root/run").symlink_to(tmp_path)
     with refused(match="symbolic link"):
         manifest.place_of(tmp_path / "root", "run/shot.png")
+
+
+@pytest.mark.parametrize(
+    "name", ["a\\b.png", "a\nb.png", " a.png", "c:a.png", "\udcff.png"], ids=ascii
+)
+def test_a_file_whose_name_would_not_read_back_is_not_listed(tmp_path, name):
+    with refused(match="plainer name"):
+        manifest.path_of(tmp_path, tmp_path / name)
