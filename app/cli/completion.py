@@ -16,7 +16,7 @@ from app.cli.session import Session, examples, with_session
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @with_session
 def completion(session: Session, shell: str) -> None:
-    """Print the script that completes commands, options and issue keys."""
+    """Print a shell's script for completing commands and keys."""
     completer = get_completion_class(shell)
     assert completer, "click knows all three"
     root = click.get_current_context().find_root().command

@@ -57,7 +57,7 @@ def connect(session: Session) -> None:
     session.show(_without_key(found), lambda _: line(said))
 
 
-@linear.command()
+@linear.command(epilog=examples("muster linear disconnect"))
 @with_session
 def disconnect(session: Session) -> None:
     """Forget the account, and take its key out of the keyring."""
@@ -68,7 +68,7 @@ def disconnect(session: Session) -> None:
     session.show({"disconnected": gone and _without_key(gone)}, lambda _: line(said))
 
 
-@linear.command()
+@linear.command(epilog=examples("muster linear projects"))
 @with_session
 def projects(session: Session) -> None:
     """List Linear's projects, with the UUIDs that other commands take."""

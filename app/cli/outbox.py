@@ -30,14 +30,14 @@ def outbox(session: Session) -> None:
         _list(session)
 
 
-@outbox.command("list")
+@outbox.command("list", epilog=examples("muster outbox list"))
 @with_session
 def list_entries(session: Session) -> None:
     """List queued, held and refused edits, oldest first."""
     _list(session)
 
 
-@outbox.command()
+@outbox.command(epilog=examples("muster outbox show 4"))
 @click.argument("number", type=_NUMBER)
 @with_session
 def show(session: Session, number: int) -> None:
@@ -48,7 +48,7 @@ def show(session: Session, number: int) -> None:
             session.show(_view(tx, entry), lambda _: _in_full(tx, entry))
 
 
-@outbox.command()
+@outbox.command(epilog=examples("muster outbox retry 4"))
 @click.argument("numbers", nargs=-1, type=_NUMBER)
 @click.option("--all", "every", is_flag=True, help="Every refused and held edit.")
 @click.option("--theirs", is_flag=True, help="Leave the fields in conflict, and send the rest.")
@@ -72,7 +72,7 @@ def retry(session: Session, numbers: tuple[int, ...], every: bool, theirs: bool)
     _list(session)
 
 
-@outbox.command()
+@outbox.command(epilog=examples("muster outbox discard 4"))
 @click.argument("numbers", nargs=-1, required=True, type=_NUMBER)
 @with_session
 def discard(session: Session, numbers: tuple[int, ...]) -> None:

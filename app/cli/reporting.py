@@ -32,7 +32,7 @@ LEASE_VERBS = {"renewed": "Renewed", "released": "Released", "none": "Nobody hel
 @idempotency_key
 @with_session
 def claim(session: Session, key: str | None, renew: bool, release: bool, **options: Any) -> None:
-    """Take the head of the ready queue, or KEY, so that nobody else does."""
+    """Lease the head of the ready queue, or KEY."""
     arguments = given(issue_id=key, **options)
     if not (renew or release):
         issue = session.call("claim_next_issue", arguments)

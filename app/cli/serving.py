@@ -7,7 +7,7 @@ from typing import Any, get_args
 import click
 
 from app.cli.printing import Toned, counted, line, paint, relative, table
-from app.cli.session import Session, with_session
+from app.cli.session import Session, examples, with_session
 from store.model.actors import Role
 from store.model.shape import Json
 
@@ -17,7 +17,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _ROLES = click.Choice(get_args(Role), case_sensitive=False)
 
 
-@click.command()
+@click.command(epilog=examples("muster serve --port 7878"))
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
     "--port",
@@ -91,7 +91,7 @@ def _grant_options(command: Any) -> Any:
     return command
 
 
-@click.command()
+@click.command(epilog=examples("muster pair --name laptop"))
 @click.option("--role", type=_ROLES, default="owner", show_default=True, help="What it may do.")
 @click.option("--name", help="A name for the token. By default, the other machine's own.")
 @_grant_options
@@ -114,7 +114,7 @@ def token() -> None:
     """Make, list and revoke the tokens that a service accepts."""
 
 
-@token.command("create")
+@token.command("create", epilog=examples("muster token create lark --role worker"))
 @click.argument("name")
 @click.option("--role", type=_ROLES, required=True, help="What it may do.")
 @_grant_options
@@ -127,7 +127,7 @@ def create_token(session: Session, **grant: Any) -> None:
         _aside(f"A token for {made['name']} ({made['role']}). Keep it now: it is not shown again.")
 
 
-@token.command("list")
+@token.command("list", epilog=examples("muster token list --all"))
 @click.option("--all", "include_revoked", is_flag=True, help="Include revoked tokens.")
 @with_session
 def list_tokens(session: Session, include_revoked: bool) -> None:
@@ -136,7 +136,7 @@ def list_tokens(session: Session, include_revoked: bool) -> None:
     session.show(found, _token_table)
 
 
-@token.command("revoke")
+@token.command("revoke", epilog=examples("muster token revoke lark"))
 @click.argument("which", metavar="NAME_OR_ID")
 @with_session
 def revoke_token(session: Session, which: str) -> None:
@@ -150,7 +150,7 @@ def revoke_token(session: Session, which: str) -> None:
     )
 
 
-@token.command("workers")
+@token.command("workers", epilog=examples("muster token workers off"))
 @click.argument("switch", type=click.Choice(["on", "off"], case_sensitive=False))
 @with_session
 def switch_workers(session: Session, switch: str) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from app.cli.session import Session, agent_variable, with_session
+from app.cli.session import Session, agent_variable, examples, with_session
 from store.home import Home
 from store.model.ids import sha256
 from store.model.refusals import BadInput, Forbidden
@@ -39,7 +39,7 @@ def open_terminal(session: Session) -> None:
             _run(home, Home.from_environment(), endpoint, name=name)
 
 
-@click.command()
+@click.command(epilog=examples("muster demo"))
 @with_session
 def demo(session: Session) -> None:
     """Look around a throwaway project, with simulated agents at work."""
