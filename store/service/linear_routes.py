@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from weakref import WeakKeyDictionary
 
 from starlette.requests import Request
@@ -89,16 +90,22 @@ async def _keep_working(service: Service, nudge: asyncio.Event) -> None:
         nudge.set()
 
     async with asyncio.TaskGroup() as tasks:
+        nudge.set()
         while True:
+            look = partial(_due, prompted=nudge.is_set())
             nudge.clear()
             with suppress(Unavailable):
-                due = await service.workers.read(lambda d: jobs.due(d.tracker, d.home.folder))
+                due = await service.workers.read(look)
                 for job in set(due) - running:
                     running.add(job)
                     tasks.create_task(run(job))
             with suppress(TimeoutError):
                 async with asyncio.timeout(LOOK_SECONDS):
                     await nudge.wait()
+
+
+def _due(desk: Desk, prompted: bool) -> list[Job]:
+    return jobs.due(desk.tracker, desk.home.folder, prompted=prompted)
 
 
 routes = [

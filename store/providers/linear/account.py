@@ -48,6 +48,12 @@ def key_for(account: Account | None) -> str:
     return key
 
 
+def has_key(db: Database) -> bool:
+    """Without opening the keyring, which may ask the user."""
+    account = connected(db)
+    return bool(os.environ.get(KEY_VARIABLE, "").strip() or (account and account.in_keyring))
+
+
 def fingerprint(key: str) -> str:
     return sha256(key.encode(errors="replace"))[:16]
 

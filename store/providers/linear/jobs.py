@@ -10,7 +10,7 @@ from store.db.database import Database
 from store.journal.tracker import Tracker
 from store.model import times
 from store.model.shape import Shape, always
-from store.providers.linear import scratch, webhooks
+from store.providers.linear import account, scratch, webhooks
 
 MIRRORS = "linear_mirrors"
 MARKS_DUE = "marks_at <= ? AND NOT EXISTS (SELECT 1 FROM wakes WHERE id = wake_id AND waiting = 1)"
@@ -34,10 +34,11 @@ class Job(NamedTuple):
         work(tracker, folder)
 
 
-def due(tracker: Tracker, folder: Path) -> list[Job]:
+def due(tracker: Tracker, folder: Path, *, prompted: bool = True) -> list[Job]:
+    """Unprompted, a service without the key leaves the work to one that has it."""
     db, now = tracker.db, times.now(tracker.clock)
     with db.reading():
-        if not webhooks.last_seq(db):
+        if not (webhooks.last_seq(db) and (prompted or account.has_key(db))):
             return []
         any_event = "SELECT 1 FROM linear_events WHERE {} LIMIT 1".format
         wanted = {

@@ -10,6 +10,7 @@ from syncclient.transport import Transport
 from tests.support.fake_linear import atlas as sample
 from tests.support.fake_linear import hooks
 from tests.support.fake_linear.fixtures import linear
+from tests.support.fake_linear.leaving import Leaving
 from tests.support.serving import eventually, serving
 
 __all__ = ["linear"]
@@ -102,6 +103,16 @@ def test_a_running_client_rebootstraps_and_its_queued_edits_are_held(copied, hom
         replica.edit("save_issue", {"id": "ENG-2", "title": "Edited offline"})
         assert move(switchBack=True) == []
         assert [entry.state for entry in replica.entries()] == ["held"]
+
+
+def test_an_event_stored_before_a_crash_is_applied_by_the_next_service(
+    muster, as_owner, copied, linear, atlas, home
+):
+    as_owner("linear", "mirror", "enable")
+    with home.open_tracker() as tracker:
+        Leaving(home, tracker).receive(linear.change(atlas.epic, title="Survived"))
+    with serving(home):
+        eventually(lambda: "Survived" in muster("--scratch", "atlas", "list").out)
 
 
 def test_a_refused_cutover_prints_its_plan_and_the_fix(muster, copied, linear, atlas):

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from store.providers.linear import waking
+from store.providers.linear import jobs, waking
 from tests.support.calling import refused
 
 
@@ -98,6 +98,13 @@ def test_nothing_wakes_without_an_identity(leaving, linear, comment, heard):
     linear.key = "revoked"
     comment()
     assert (latest(leaving)["decision"], heard()) == ("identity_unavailable", [])
+
+
+def test_a_service_without_the_key_leaves_others_events_alone(leaving, linear, atlas, monkeypatch):
+    leaving.receive(linear.hook("create", atlas.question))
+    assert jobs.due(leaving.tracker, leaving.home.folder, prompted=False)
+    monkeypatch.delenv("LINEAR_API_KEY")
+    assert not jobs.due(leaving.tracker, leaving.home.folder, prompted=False)
 
 
 def test_following_is_opt_in_and_turning_it_off_drops_the_queue(leaving, comment, heard, tracker):
