@@ -7,13 +7,14 @@ import msgspec
 
 from app.cli import wording
 from app.cli.options import KEY, TEXT, given, idempotency_key
+from app.cli.runs import run_id_of
 from app.cli.session import Session, examples, with_session
 from store.model.ids import is_uuid
 from store.model.refusals import Refusal, unknown
 from store.model.shape import Json, as_json
 from store.model.workflow import Evidence
 
-run_option = click.option("--run", "run_id", metavar="ID", help="That run's, not the issue's.")
+run_option = click.option("--run", metavar="ID", help="That run's, not the issue's.")
 
 
 @click.group(
@@ -35,7 +36,9 @@ def bundle() -> None:
 @run_option
 @idempotency_key
 @with_session
-def set_bundle(session: Session, key: str, names: tuple[str, ...], **options: Any) -> None:
+def set_bundle(
+    session: Session, key: str, names: tuple[str, ...], run: str | None, **options: Any
+) -> None:
     """Make a bundle of what `muster evidence push` stored for an issue.
 
     EVIDENCE is a file's name, a record's id or a SHA-256. With none, the bundle holds the latest
@@ -44,7 +47,9 @@ def set_bundle(session: Session, key: str, names: tuple[str, ...], **options: An
     from store.evidence.records import reference_to
 
     references = [as_json(reference_to(record)) for record in _chosen(session, key, names)]
-    arguments = {"gaps": []} | given(issue_id=key, references=references, **options)
+    arguments: Json = (
+        {"gaps": []} | _subject(session, key, run) | given(references=references, **options)
+    )
     session.show(session.call("save_evidence_bundle", arguments), wording.bundle_in_full)
 
 
@@ -52,9 +57,9 @@ def set_bundle(session: Session, key: str, names: tuple[str, ...], **options: An
 @click.argument("key", type=KEY)
 @run_option
 @with_session
-def show_bundle(session: Session, key: str, run_id: str | None) -> None:
+def show_bundle(session: Session, key: str, run: str | None) -> None:
     """Show an issue's current bundle."""
-    found = session.read("get_evidence_bundle", given(issue_id=key, run_id=run_id))
+    found = session.read("get_evidence_bundle", _subject(session, key, run))
     session.show(found, lambda _: wording.bundle_in_full(found) if found else "No bundle yet.")
 
 
@@ -63,14 +68,14 @@ def show_bundle(session: Session, key: str, run_id: str | None) -> None:
 @click.argument("text", type=TEXT, required=False)
 @run_option
 @with_session
-def check(session: Session, reference: str, text: str | None, run_id: str | None) -> None:
+def check(session: Session, reference: str, text: str | None, run: str | None) -> None:
     """Attest that you examined a bundle and that it holds.
 
     BUNDLE is the id of the one that you examined, or an issue's key for whichever is current.
     You cannot check your own work.
     """
     if not is_uuid(reference):
-        found = session.call("get_evidence_bundle", given(issue_id=reference, run_id=run_id))
+        found = session.call("get_evidence_bundle", _subject(session, reference, run))
         if not found:
             raise Refusal(
                 f"{reference} has no bundle to check; `muster bundle set {reference}` makes one",
@@ -79,6 +84,10 @@ def check(session: Session, reference: str, text: str | None, run_id: str | None
         reference = found["id"]
     checked = session.call("post_bundle_check", given(bundle_id=reference, body=text))
     session.show(checked, wording.bundle_in_full)
+
+
+def _subject(session: Session, key: str, run: str | None) -> Json:
+    return given(issue_id=key, run_id=run and run_id_of(session, run))
 
 
 def _chosen(session: Session, key: str, names: tuple[str, ...]) -> list[Evidence]:

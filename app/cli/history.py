@@ -29,7 +29,7 @@ DRIFT = {
 def log(session: Session, key: str | None, audit: bool, limit: int | None) -> None:
     """Show an issue's history, or the latest calls of everyone."""
     if key and not audit:
-        events = list(_events(session, key))
+        events = list(events_of(session, key))
         shown = events[-limit:] if limit else events
         page: Json = {"events": shown, "hasNextPage": len(shown) < len(events)}
         rows = [_event_row(event) for event in shown]
@@ -44,11 +44,11 @@ def log(session: Session, key: str | None, audit: bool, limit: int | None) -> No
         session.note(f"Only the latest {len(rows)}; --limit shows more.")
 
 
-def _events(session: Session, key: str) -> Iterator[Json]:
+def events_of(session: Session, key: str, *, as_owner: bool = False) -> Iterator[Json]:
     page: Json = {"cursor": "0", "hasNextPage": True}
     while page["hasNextPage"]:
         wanted = {"issueId": key, "after": page["cursor"], "limit": limits.LIST_ITEMS}
-        page = session.read("list_issue_events", wanted)
+        page = session.read("list_issue_events", wanted, as_owner=as_owner)
         yield from page["events"]
 
 

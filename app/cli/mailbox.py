@@ -7,17 +7,16 @@ from typing import Any
 import click
 
 from app.cli import wording
+from app.cli.history import events_of
 from app.cli.options import KEY, TEXT, given
 from app.cli.printing import indented, line, paint, relative, sections, who
 from app.cli.session import Session, examples, with_session
+from app.cli.wording import SHORT_ID
 from store.model import limits
 from store.model.ids import is_uuid
 from store.model.refusals import Refusal, unknown
 from store.model.shape import Json, encode
 from store.model.workflow import DEFAULT_CHAT
-
-SHORT_ID = 8
-"""As much of an id as a person needs to type."""
 
 
 @click.command(epilog=examples("muster mailbox", "muster mailbox LOCAL-7 --all"))
@@ -29,7 +28,9 @@ def mailbox(session: Session, key: str | None, everything: bool) -> None:
     asks = _asks(session, given(issue_id=key, status="all" if everything else None))
     for each in asks:
         if each["purpose"] == "verify" and each["status"] == "pending":
-            each["bundle"] = _bundle(session, each)
+            events = events_of(session, each["issueId"], as_owner=True)
+            reports = [event.get("body") for event in events if event.get("to") == "landed"]
+            each |= {"report": reports[-1] if reports else None, "bundle": _bundle(session, each)}
     session.show({"questions": asks, "hasNextPage": False}, lambda _: sections(*map(_card, asks)))
     if not asks:
         session.note("Nothing is waiting for you.")
@@ -128,8 +129,8 @@ def _card(ask: Json) -> str:
         f"{paint(kind.capitalize(), 'accent')} {paint(about, 'strong')}",
         paint(line(f"from {who(ask['actor'])} {relative(ask['createdAt'])}"), "muted"),
     ]
-    if ask["purpose"] != "verify":
-        lines.append(indented(ask["prompt"]))
+    if said := ask.get("report") if ask["purpose"] == "verify" else ask["prompt"]:
+        lines.append(indented(said))
     if ask["status"] != "pending":
         return "\n".join([*lines, paint(f"→ {line(wording.outcome(ask))}", "muted")])
     yes, no = (option["label"] for option in ask["options"][:2])

@@ -109,7 +109,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], flexible: str
     if room := terminal_width():
         _fit(widths, room, headings.index(flexible) if flexible else None)
     return "\n".join(
-        _GAP.join(_padded(cells[i], widths[i]) for i in shown).rstrip() for cells in lines
+        _GAP.join(_padded(cells[i], widths[i]) for i in widths).rstrip() for cells in lines
     )
 
 

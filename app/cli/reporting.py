@@ -88,11 +88,11 @@ def report(session: Session, key: str, **options: Any) -> None:
 @with_session
 def ask(session: Session, key: str, wait: bool, **options: Any) -> None:
     """Ask the owner for a decision, or for approval at a gate."""
-    if options["gate"] and not options["run_id"]:
-        options["run_id"] = run_id_of(session, key)
+    if options["gate"] or options["run_id"]:
+        options["run_id"] = run_id_of(session, options["run_id"] or key)
     purpose = "gate" if options["gate"] else "decision"
     asked = session.call("post_issue_ask", given(issue_id=key, purpose=purpose, **options))
-    said = f"the owner about {asked['identifier']} (ask {asked['requestId']})"
+    said = f"the owner about {asked['identifier']} (ask {asked['requestId'][: wording.SHORT_ID]})"
     if not wait:
         session.show(asked, lambda _: wording.saved("Asked", said, asked))
         return

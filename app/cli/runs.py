@@ -1,5 +1,6 @@
 """`muster run`."""
 
+import re
 from collections.abc import Callable
 from typing import Any, get_args
 
@@ -8,7 +9,8 @@ import click
 from app.cli.options import KEY, TEXT, given, idempotency_key
 from app.cli.printing import Cell, Tone, Toned, duration, relative, table, who
 from app.cli.session import Session, examples, with_session
-from app.cli.wording import saved
+from app.cli.wording import SHORT_ID, saved
+from store.model import limits
 from store.model.ids import is_uuid
 from store.model.refusals import Refusal
 from store.model.shape import Json
@@ -31,7 +33,7 @@ CONTROLS = {
 def run() -> None:
     """Record attempts at an issue, and control them.
 
-    RUN is a run's id, or the key of an issue that has one active run.
+    RUN is a run's id, its first eight characters, or the key of an issue that has one active run.
     """
 
 
@@ -117,17 +119,21 @@ for _action, (_verb, _about) in CONTROLS.items():
 def run_id_of(session: Session, reference: str) -> str:
     if is_uuid(reference):
         return reference
+    if re.fullmatch(f"[0-9a-f]{{{SHORT_ID}}}", reference):
+        runs = session.read_all("list_runs", {"limit": limits.LIST_ITEMS}, "runs")
+        if found := next((each for each in runs if each["id"].startswith(reference)), None):
+            return str(found["id"])
     active = session.call("list_runs", {"issueId": reference, "status": "active"})["runs"]
     if not active:
         raise Refusal(f"{reference} has no active run; `muster run start {reference}` begins one")
     if len(active) > 1:
-        choices = ", ".join(f"{each['id']} ({who(each['actor'])})" for each in active)
+        choices = ", ".join(f"{each['id'][:SHORT_ID]} ({who(each['actor'])})" for each in active)
         raise Refusal(f"{reference} has several active runs; name one by its id: {choices}")
     return str(active[0]["id"])
 
 
 def _say(session: Session, verb: str, run: Json) -> None:
-    what = f"run {run['number']} of {run['identifier']}, now {_status(run).text} ({run['id']})"
+    what = f"run {run['id'][:SHORT_ID]} of {run['identifier']}, now {_status(run).text}"
     session.show(run, lambda _: saved(verb, what, run))
 
 
@@ -147,5 +153,5 @@ def _row(run: Json) -> list[Cell]:
         relative(run["startedAt"]),
         duration(run["durationMs"]),
         None if run["costUsd"] is None else f"${run['costUsd']:,.2f}",
-        Toned(run["id"], "muted"),
+        Toned(run["id"][:SHORT_ID], "muted"),
     ]

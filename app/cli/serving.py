@@ -109,7 +109,7 @@ def pair(session: Session, **grant: Any) -> None:
     )
 
 
-@click.group()
+@click.group(epilog=examples("muster token create lark --role worker", "muster token list"))
 def token() -> None:
     """Make, list and revoke the tokens that a service accepts."""
 

@@ -4,6 +4,9 @@ from app.cli.printing import Tone, Toned, indented, line, paint, relative, who
 from store.model.records import CLOSED, PRIORITY_LABELS
 from store.model.shape import Json
 
+SHORT_ID = 8
+"""As much of an id as a person needs to type."""
+
 _PRIORITY_TONES: dict[int, Tone] = {1: "bad", 2: "warning"}
 
 
@@ -47,7 +50,7 @@ def bundle_in_brief(bundle: Json) -> Toned:
 
 
 def bundle_in_full(bundle: Json) -> str:
-    parts = [f"{each['type']}  {each['url']}" for each in bundle["references"]]
+    parts = [f"{each['type']}  {each['sha256'][:12]}" for each in bundle["references"]]
     parts += [f"gap  {line(gap)}" for gap in bundle["gaps"]]
     heading = f"Bundle {bundle['id']}\n  {paint(*bundle_in_brief(bundle))}"
     return "\n".join([heading, *map(indented, parts)])

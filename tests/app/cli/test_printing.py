@@ -38,6 +38,15 @@ def test_columns_line_up_and_fit_the_terminal(terminal, monkeypatch):
     assert "…" in lines[3]
 
 
+def test_a_narrow_terminal_loses_the_last_columns_first(terminal, monkeypatch):
+    terminal(48)
+    monkeypatch.setenv("NO_COLOR", "1")
+    rows = [[*row, "a label or two or three"] for row in ROWS]
+    lines = printing.table(["Key", "Title", "N", "Labels"], rows, "Title").splitlines()
+    assert lines[0].split() == ["KEY", "TITLE", "N"]
+    assert max(map(cell_len, lines)) == 48
+
+
 def test_colour_is_only_for_a_terminal_that_wants_it(terminal, monkeypatch):
     rows = [[Toned("Urgent", "bad")]]
     assert "\x1b" not in printing.table(["P"], rows)

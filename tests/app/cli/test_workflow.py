@@ -90,7 +90,7 @@ def test_the_owner_verifies_only_the_bundle_that_the_mailbox_showed(muster, as_o
     assert muster.refused(*offered, at_terminal=True)["reason"] == "bundle_superseded"
 
     card = as_owner("mailbox").out
-    assert "gap  Not on Windows" in card
+    assert "\n  Merged\n" in card and "gap  Not on Windows" in card
     as_owner(*card.partition("It works: muster ")[2].splitlines()[0].split())
     assert muster.json("show", key)["stage"] == "owner-verified"
 
@@ -105,6 +105,14 @@ def test_only_the_lead_controls_a_run(muster):
     assert muster.json("--as", "lead", "run", "stop", key)["status"] == "canceled"
     assert "has no active run" in muster.refused("run", "update", key, "--tokens", "1")["message"]
     assert "refused: only the owner or the lead" in muster("log").out
+
+
+def test_one_of_several_runs_is_named_by_its_short_id(muster):
+    key = muster.new()
+    parent = muster.json("run", "start", key)["id"]
+    child = muster("run", "start", key, "--parent", parent[:8]).out.split()[2]
+    assert child in muster.refused("run", "finish", key)["message"]
+    assert muster.json("run", "finish", child)["parentRunId"] == parent
 
 
 def test_a_wake_is_heard_once(muster, as_owner, monkeypatch):
