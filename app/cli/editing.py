@@ -126,6 +126,6 @@ def _arguments(fields: Json) -> Json:
 
 
 def _points(text: str) -> float:
-    if not text.replace(".", "", 1).isdecimal():
+    if len(text) > 12 or not text.replace(".", "", 1).isdecimal():
         raise click.BadParameter(f"{text!r} is not a number of points", param_hint="--estimate")
     return float(text)

@@ -166,9 +166,9 @@ def wait(session: Session, chat: str, timeout: float | None, confirm: bool) -> N
     """
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     while True:
-        wait_ms = int(min(max(deadline - time.monotonic(), 0) * 1000, limits.WAIT_MS))
+        wait_ms = int(min(max(0, deadline - time.monotonic()) * 1000, limits.WAIT_MS))
         heard = session.call("wait_for_wake", {"chat": chat, "waitMs": wait_ms})
-        if heard["wakes"] or time.monotonic() >= deadline:
+        if heard["wakes"] or wait_ms < limits.WAIT_MS:
             break
     ids = [each["wakeId"] for each in heard["wakes"]]
     session.show(heard, lambda _: sections(*map(_news, heard["wakes"])))

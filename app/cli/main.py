@@ -119,9 +119,9 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         code = _run(session, arguments)
     except OSError:
         code = Unavailable.exit_code  # Not even the error could be printed.
-        _discard_output()
     finally:
         session.close()
+        _drop_what_cannot_be_written()
     sys.exit(code)
 
 
@@ -146,11 +146,9 @@ def _run(session: Session, arguments: list[str]) -> int:
         session.report(Refusal("interrupted", "interrupted"))
         return 130
     except BrokenPipeError:
-        _discard_output()  # The reader has what it wanted.
-        return 0
+        return 0  # The reader has what it wanted.
     except OSError as error:
-        place = f" {error.filename}" if error.filename else ""
-        session.report(Unavailable(f"cannot use{place or ' a file'}: {error.strerror or error}"))
+        session.report(Unavailable(_in_words(error)))
         return Unavailable.exit_code
 
 
@@ -163,6 +161,20 @@ def _report_usage(session: Session, error: click.ClickException) -> None:
         session.note(shown.getvalue().rstrip())
 
 
-def _discard_output() -> None:
+def _in_words(error: OSError) -> str:
+    if error.filename:
+        return f"cannot use {error.filename}: {error.strerror}"
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        return "the folder that you are in has been deleted; change to another"
+    return f"cannot read or write: {error.strerror or error}"
+
+
+def _drop_what_cannot_be_written() -> None:
     """Or Python would fail again, aloud, when it flushed at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -4,6 +4,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any, Protocol
 
+import anyio
 import mcp_types as types
 from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
@@ -62,8 +63,11 @@ def create_server(counter: Counter, prefix: str = "") -> Server[Any]:
 
 async def serve_on_stdio(counter: Counter, prefix: str) -> None:
     server = create_server(counter, prefix)
-    async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+    try:
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+    except* (OSError, anyio.BrokenResourceError):
+        pass  # The agent has gone.
 
 
 @cache

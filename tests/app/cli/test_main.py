@@ -134,6 +134,15 @@ def test_an_open_stdin_and_a_closed_stdout_are_no_trouble(muster):
     assert muster.keys("list") == ["LOCAL-1"]
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_is_named(muster, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    with open("/dev/full", "w") as full:
+        ran = subprocess.run([INSTALLED, "prime"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert ran.returncode == 3
+    assert ran.stderr == "muster: cannot read or write: No space left on device\n"
+
+
 def test_ctrl_c_leaves_no_traceback_and_no_half_a_write(muster):
     def listen():
         """A test run in the background would otherwise hand down its deafness to Ctrl-C."""
