@@ -12,13 +12,14 @@ from store.db.database import Database, one_of
 MENTION_CHARS = 256
 KEY_PARTS = 6
 
-_WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:-[A-Za-z0-9]++)++(?:\.[0-9]++)*+")
+_WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:[-_][A-Za-z0-9]++)++(?:\.[0-9]++)*+")
 _BUILT_IN = r"LOCAL(-[A-Z][A-Z0-9]*)?-[1-9]\d*"
 
 
 def mentions(text: str) -> list[str]:
     """Each word that could hold a key, once, in order."""
-    return list(dict.fromkeys(word for word in _WORD.findall(text) if len(word) <= MENTION_CHARS))
+    words = _WORD.findall(text)
+    return list(dict.fromkeys(each for each in words if "-" in each and len(each) <= MENTION_CHARS))
 
 
 class Keys:
@@ -27,7 +28,7 @@ class Keys:
     def __init__(self, db: Database, words: Iterable[str], team: str | None = None) -> None:
         of_team = rf"|(?i:(LOCAL-)?{re.escape(team)}-[1-9]\d*)" if team else ""
         self._shape = re.compile(_BUILT_IN + of_team)
-        wanted = list({run.lower() for word in set(words) for run in _every_run(word.split("-"))})
+        wanted = list({run.lower() for word in set(words) for run in _every_run(_parts(word))})
         self._held: set[str] = set()
         for start in range(0, len(wanted), 500):
             where = one_of("key", wanted[start : start + 500])
@@ -43,22 +44,28 @@ class Keys:
 
     def _within(self, word: str) -> Iterator[str]:
         """`fix-LOCAL-12-login` holds a key. `LOCAL-ENG-3` is one key, and never `ENG-3`."""
-        parts = word.split("-")
+        parts = _parts(word)
         while len(parts) > 1:
             key = next((run for run in _runs(parts) if self._is_key(run)), None)
             if key:
                 yield key if key.lower() in self._held else key.upper()
-                parts = parts[key.count("-") + 1 :]
+                parts = parts[len(_parts(key)) :]
             else:
-                parts = parts[2 if parts[0].lower() == "local" else 1 :]
+                parts = parts[2 if parts[0].lower() == "local-" else 1 :]
 
     def _is_key(self, run: str) -> bool:
         return run.lower() in self._held or self._shape.fullmatch(run) is not None
 
 
+def _parts(word: str) -> list[str]:
+    """Each with the separator after it. An imported key may have underscores: `my_app-3f`."""
+    return re.findall("[^-_]+[-_]?", word)
+
+
 def _runs(parts: list[str]) -> Iterator[str]:
     """What a key that starts at the first part could be, longest first."""
-    return ("-".join(parts[:end]) for end in range(min(len(parts), KEY_PARTS), 1, -1))
+    ends = range(min(len(parts), KEY_PARTS), 1, -1)
+    return ("".join(parts[:end]).rstrip("-_") for end in ends)
 
 
 def _every_run(parts: list[str]) -> Iterator[str]:

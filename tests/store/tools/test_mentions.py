@@ -7,7 +7,7 @@ from store.tools.mentions import Keys, mentions
 
 @pytest.fixture
 def keys_in(tracker, lead):
-    for imported in ("LOCAL-1", "OPS-7", "bd-a3f8", "bd-a3f8.1", "my-app-x9k"):
+    for imported in ("LOCAL-1", "OPS-7", "bd-a3f8", "bd-a3f8.1", "my-app-x9k", "my_lib-3f"):
         made = lead.save_issue(title="An issue")["id"]
         with tracker.db.writing():
             issue = (records := Records(tracker.db)).get(Issue, made)
@@ -29,6 +29,7 @@ def test_keys_are_built_in_or_the_teams_or_held(keys_in):
         "ping us-local-2": [],
         "LOCAL-ENG-3 and LOCAL-OPS-7": ["LOCAL-ENG-3", "LOCAL-OPS-7"],
         "branch local-ops-7": [],
+        "fix_my_lib-3f, local_ENG-2, ENG_4": ["my_lib-3f", "ENG-2"],
         "(bd-a3f8.1) closes my-app-x9k, not bd-a3f8.2": ["bd-a3f8.1", "my-app-x9k"],
         "修复LOCAL-5问题 ENG-1/ENG-2 shot_ENG-9_final": ["LOCAL-5", "ENG-1", "ENG-2", "ENG-9"],
     }.items():
