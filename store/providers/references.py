@@ -1,6 +1,6 @@
 """Which arguments of a call name records. Free text never counts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import UNSET
 
@@ -26,6 +26,15 @@ def to_issues(tool: Tool) -> list[str]:
     return list(_values(tool, issue_fields(tool)))
 
 
+def respell_issues(tool: Tool, spelling: Callable[[str], str]) -> None:
+    for field in issue_fields(tool):
+        given = getattr(tool, field, None)
+        if isinstance(given, str):
+            setattr(tool, field, spelling(given.strip()))
+        elif isinstance(given, list):
+            setattr(tool, field, [spelling(each.strip()) for each in given])
+
+
 def project_fields(tool: Tool) -> tuple[str, ...]:
     own = {"get_project": ("query",), "save_project": ("id",)}.get(tool.tool_name(), ())
     return ("project", "project_id", *own)
@@ -42,7 +51,7 @@ def rename_project(tool: Tool, name: str, reference: str) -> None:
             setattr(tool, field, reference)
 
 
-def fill_in(tool: Tool, **defaults: str | None) -> None:
+def fill_in(tool: Tool, **defaults: object) -> None:
     """Set each argument that the call left out."""
     for field, value in defaults.items():
         if value and getattr(tool, field) is UNSET:

@@ -1,7 +1,7 @@
 """Keeps every process that shares a token within GitHub's two rate limits."""
 
-import time
 from collections.abc import Mapping
+from time import sleep
 
 import msgspec
 
@@ -47,7 +47,7 @@ class Pace:
             turn = max(state.next_write, now)
             state.next_write = turn + WRITE_SECONDS
             settings.write(self._db, self._name, state)
-        time.sleep(max(0, min(turn - now - (BURST - 1) * WRITE_SECONDS, BACKOFF_SECONDS)))
+        sleep(max(0, min(turn - now - (BURST - 1) * WRITE_SECONDS, BACKOFF_SECONDS)))
 
     def observe(self, status: int, headers: Mapping[str, str], message: str) -> None:
         """Raises if the reply is a refusal by either limit."""

@@ -33,8 +33,8 @@ class Page:
     """A file's text, split around its front matter."""
 
     def __init__(self, text: str) -> None:
-        self.newline = "\r\n" if "\r\n" in text else "\n"
-        text = text.replace("\r\n", "\n")
+        self.newline = next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
+        text = text.replace(self.newline, "\n")
         self.lines: list[str] = []
         self.opening, self.closing, self.body = "---\n", "---\n\n", text
         if (opening := _FENCE.search(text)) and text[opening.start()] == "-":

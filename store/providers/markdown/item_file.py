@@ -13,6 +13,7 @@ from store.providers.standin.items import DEPENDS_ON, OWNER, STATUSES, Body, Ite
 KEY = re.compile(r"W-[a-z0-9]{6}(?![a-z0-9])", re.IGNORECASE)
 SLUG_CHARS = 60
 
+_LINES = {"owner": OWNER, "depends_on": DEPENDS_ON}
 _SPELLINGS: dict[Status, tuple[str, ...]] = {
     "todo": ("", "todo", "open", "new", "backlog", "unstarted"),
     "in_progress": ("inprogress", "doing", "wip", "started"),
@@ -52,7 +53,7 @@ def read(page: Page, stem: str, modified: Callable[[], str]) -> tuple[Item, list
     item = Item(
         key=page.text("id") or (named[0] if (named := KEY.match(stem)) else stem),
         title=page.text("title") or _heading(page) or stem,
-        description=body.description,
+        description=page.body.strip("\n"),
         status=status or "todo",
         priority=priority or 0,
         labels=list(dict.fromkeys(page.entries("labels"))),
@@ -76,16 +77,17 @@ def write(page: Page, item: Item, fields: Iterable[str]) -> None:
         "parent": written(item.parent or ""),
         "labels": encode(item.labels) if item.labels else "",
     }
-    body = Body.parse(page.body)
     for field in fields:
         if field in values:
             page.set(field, values[field])
-        # The front matter now has the say, so a line in the text would contradict it.
-        superseded = body.leading.pop({"owner": OWNER, "depends_on": DEPENDS_ON}.get(field, ""), "")
-        if field == "description":
-            body.description = item.description.replace("\r\n", "\n").rstrip()
-        if field == "description" or superseded:
-            page.body = f"{body}\n" if str(body) else ""
+        elif text := item.description.replace("\r\n", "\n").strip("\n"):
+            page.body = f"{text}\n"
+        else:
+            page.body = ""
+        if field in _LINES and not values[field]:
+            # Left in the text, a line such as `**Owner:** wren` would take the field's place.
+            body = Body.parse(page.body)
+            page.body = f"{body}\n" if body.leading.pop(_LINES[field], None) else page.body
     for field, value in (("id", written(item.key)), ("created", item.created_at)):
         if not page.text(field):
             page.set(field, value)

@@ -6,11 +6,9 @@ from typing import Any
 from store.journal.host import Host
 from store.model.refusals import Refusal
 from store.providers import references
-from store.providers.routing.places import Place
+from store.providers.routing.places import STORAGE, Place
 from store.providers.standin.repository import Repository
 from store.tools.tool import Tool, Write
-
-STORAGE = "backends"
 
 
 def call(host: Host, place: Place, tool: Tool) -> Any:

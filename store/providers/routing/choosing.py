@@ -212,8 +212,7 @@ def _register(
         if len(ids) > 1:
             raise Refusal(f"several tracker projects are called {project.name}; rename one")
         if not ids:
-            team = journal.db.value("SELECT id FROM teams WHERE id = ?", (journal.head.store_id,))
-            save = SaveProject(name=project.name, add_teams=[team or "LOCAL"])
+            save = SaveProject(name=project.name)
             ids = [journal.apply(caller, Request("save_project", save.given()), save.run)["id"]]
         project = replace(project, tracker_project_id=ids[0])
     registry.save(journal.db, project)

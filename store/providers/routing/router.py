@@ -3,9 +3,7 @@
 from pathlib import Path
 
 from store.db.database import Database
-from store.db.records import Records
 from store.model.actors import Caller
-from store.model.records import Project
 from store.model.refusals import Refusal
 from store.providers import references
 from store.providers.registry import Registered
@@ -88,10 +86,6 @@ def scoped(db: Database, caller: Caller, tool: Tool, project: Registered) -> Cal
     chooses_project = "project" in given or "project:" in given.get("filter", "").lower()
     if name in SCOPED_LISTS and not chooses_project:
         references.fill_in(tool, project=project_id)
-    if name == "save_issue" and not given.keys() & {"id", "team"}:
-        record = Records(db).get(Project, project_id)
-        teams = [record.lead_team_id, *record.team_ids] if record else []
-        references.fill_in(tool, team=next(filter(None, teams), None))
     if caller.confined:
         return caller
     is_held = caller.role in ("worker", "external") and name not in SHARED_BY_PROJECTS

@@ -56,7 +56,7 @@ class Repository(ABC):
     def call(self, caller: Caller, tool: Tool, clock: times.Clock) -> Any:
         self.support.admit(tool)
         caller = Caller(caller.actor, caller.role, self.side.project_id)
-        self._respell(tool)
+        references.respell_issues(tool, self.key_for)
         is_listing = tool.tool_name() in LISTINGS
         warnings = self.catch_up(thoroughly=is_listing)
         try:
@@ -70,14 +70,6 @@ class Repository(ABC):
                 raise Refusal(f"{refusal.detail}. Also: {'; '.join(warnings)}") from None
             raise
         return result | {"warnings": warnings} if is_listing and warnings else result
-
-    def _respell(self, tool: Tool) -> None:
-        for field in references.issue_fields(tool):
-            given = getattr(tool, field, None)
-            if isinstance(given, str):
-                setattr(tool, field, self.key_for(given))
-            elif isinstance(given, list):
-                setattr(tool, field, [self.key_for(each) for each in given])
 
     def _write(self, caller: Caller, tool: Write, clock: times.Clock) -> Any:
         """The side's changes stand only if the backend takes its share."""

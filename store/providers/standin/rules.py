@@ -18,7 +18,7 @@ from store.tools.tool import Tool, Write
 T = TypeVar("T")
 
 # There are no bundles to check here, but the last word is still the owner's.
-_OWNERS_MOVES = {
+OWNERS_MOVES = {
     "owner_verification_required": (
         "only the owner completes an issue or reopens a closed one; "
         "move finished work to In Review, and say in a comment how to check it"
@@ -41,8 +41,8 @@ class StandIn(Tx):
         try:
             result = tool.run(self)
         except Refusal as refusal:
-            if refusal.reason in _OWNERS_MOVES:
-                raise Refusal(_OWNERS_MOVES[refusal.reason], refusal.reason) from None
+            if refusal.reason in OWNERS_MOVES:
+                raise Refusal(OWNERS_MOVES[refusal.reason], refusal.reason) from None
             raise
         if isinstance(tool, Write):
             self.db.execute("DELETE FROM bundles")  # The owner's completion attaches one.

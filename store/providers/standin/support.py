@@ -35,13 +35,14 @@ class Support(NamedTuple):
     name: str
     tools: frozenset[str] = EVERYWHERE
     lacks: tuple[str, ...] = ()
-    """Arguments that it cannot honour, besides those of the built-in tracker alone."""
+    """More arguments that it cannot honour: in any tool, or as `tool.argument` in one."""
 
     def admit(self, tool: Tool) -> None:
         if tool.tool_name() not in self.tools:
             raise self.refusal(tool.tool_name())
         given = tool.given()
-        lacking = (*_BUILT_IN_ARGUMENTS, "includeReleases", *self.lacks)
+        own = (name.removeprefix(f"{tool.tool_name()}.") for name in self.lacks)
+        lacking = (*_BUILT_IN_ARGUMENTS, "includeReleases", *own)
         if names := [f"`{name}`" for name in lacking if given.get(name, False) is not False]:
             raise self.refusal(" and ".join(names), "leave it out")
         if names := [f"`{name}`" for name in given.get("fields", ()) if name in _BUILT_IN_FIELDS]:
