@@ -62,8 +62,9 @@ def _runs_on_closed_issues(tx: Tx, scope: str, param: object) -> list[Json]:
 
 def _idle_issues(tx: Tx, since: str, scope: str, param: object) -> list[Json]:
     """A comment or a run is activity too. A rollover is not."""
-    quiet = f"""SELECT num FROM issues
-        WHERE open = 1 AND archived = 0 AND {scope} AND updated_at <= ? AND NOT EXISTS (
+    # Naming each urgency lets the index be read oldest first, and left once there are enough.
+    quiet = f"""SELECT num FROM issues WHERE urgency IN (0, 1, 2, 3, 4)
+        AND open = 1 AND archived = 0 AND {scope} AND updated_at <= ? AND NOT EXISTS (
             SELECT 1 FROM events WHERE issue_id = issues.id AND at > ? AND type <> 'cycle'
         ) ORDER BY updated_at, key LIMIT {MOST_OF_A_KIND + 1}"""
     idle = tx.find(Issue, f"num IN ({quiet}) ORDER BY updated_at, key", param, since, since)
