@@ -4,9 +4,7 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from store.model import times, wire
@@ -113,7 +111,7 @@ class Link:
     def _stay_live(self, replica: Replica) -> None:
         """Until told to stop, or until the pool must be caught up afresh."""
         # Imported here, off the screen's thread, so that the first frame does not wait for them.
-        from syncclient.tail import Tail
+        from syncclient.tail import tailing
         from syncclient.transport import Transport
 
         if self._is_closing:
@@ -122,19 +120,19 @@ class Link:
             pulling.catch_up(replica, transport)
             self._announce(replica)
             base = replica.state()
-            with closing(Tail(transport, pulling.subscription(base, wait=True))) as tail:
+            with tailing(transport, pulling.subscription(base, wait=True), self._wakeup) as tail:
                 self.transport = transport
                 self._enter("live")
-                self._exchange(replica, transport, base, _Inbox(tail, self._wakeup))
+                self._exchange(replica, transport, base, tail)
 
     def _exchange(
-        self, replica: Replica, transport: "Transport", base: PoolState, inbox: "_Inbox"
+        self, replica: Replica, transport: "Transport", base: PoolState, tail: "Tail"
     ) -> None:
         commits, applied_at = list[wire.WireCommit](), 0.0
         while not self._wants_offline:
             is_last_round = self._is_closing
             self._wakeup.clear()
-            pages = inbox.take()
+            pages = tail.take()
             if any(isinstance(page, wire.Rebootstrap) for page in pages):
                 return
             commits += [c for page in pages if isinstance(page, wire.Deltas) for c in page.commits]
@@ -164,30 +162,3 @@ class Link:
         if (revision := replica.state().revision) != self._revision:
             self._revision = revision
             self._on_change()
-
-
-class _Inbox:
-    """Reads a tail on another thread, so that sending an edit never waits for a page."""
-
-    def __init__(self, tail: "Tail", arrived: threading.Event) -> None:
-        self._queue: SimpleQueue[wire.Page | Refusal] = SimpleQueue()
-        threading.Thread(target=self._read, args=(tail, arrived), name="tail", daemon=True).start()
-
-    def _read(self, tail: "Tail", arrived: threading.Event) -> None:
-        try:
-            for page in tail.pages():
-                self._queue.put(page)
-                arrived.set()
-                if isinstance(page, wire.Rebootstrap):
-                    return
-        except Refusal as problem:
-            self._queue.put(problem)
-            arrived.set()
-
-    def take(self) -> list[wire.Page]:
-        pages: list[wire.Page] = []
-        with suppress(Empty):
-            while not isinstance(item := self._queue.get_nowait(), Refusal):
-                pages.append(item)
-            raise item
-        return pages

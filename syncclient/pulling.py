@@ -18,7 +18,8 @@ PAGE_COMMITS = 250
 BATCH_MODELS = 100
 BATCHES_A_STEP = 10
 
-_AT_STAKE: tuple[State, ...] = (*PENDING, "retired")
+_UNDECIDED: tuple[State, ...] = (*PENDING, "held")
+_AT_STAKE: tuple[State, ...] = (*_UNDECIDED, "retired")
 
 
 def catch_up(replica: Replica, remote: Remote) -> None:
@@ -46,7 +47,7 @@ def subscription(state: PoolState, *, wait: bool) -> wire.Subscribe:
 
 def follow(replica: Replica, remote: Remote, until: int | None = None) -> None:
     """Apply commits up to the head, or up to `until`."""
-    acknowledged = replica.entries(["applied"])
+    acknowledged = {entry.key for entry in replica.entries(["applied"])}
     has_more = True
     while has_more:
         base, commits = replica.state(), list[wire.WireCommit]()
@@ -64,7 +65,7 @@ def follow(replica: Replica, remote: Remote, until: int | None = None) -> None:
                 command.last_sync_id, command.last_hash = commits[-1].sync_id, commits[-1].hash
         has_more |= not apply(replica, base, commits)
     if until is None:
-        _resend_if_unseen(replica, acknowledged)
+        _settle_unseen(replica, remote, acknowledged)
 
 
 def apply(replica: Replica, base: PoolState, commits: Sequence[wire.WireCommit]) -> bool:
@@ -96,8 +97,8 @@ def rebuild(replica: Replica, remote: Remote, *, history_changed: bool = False) 
         metadata = fetched.metadata
         history_changed |= known.store_id not in (None, metadata.store_id)
         # Receipts are read after the records, so they cover every effect that those hold.
-        doubtful = replica.entries(_AT_STAKE if history_changed else ("sent", "applied"))
-        receipts = {entry.key: _receipt(remote, entry) for entry in doubtful}
+        at_stake = _AT_STAKE if history_changed else _UNDECIDED
+        receipts = {e.key: _receipt(remote, e) for e in replica.entries(at_stake) if e.attempts}
         with replica.changing() as state:
             if (state.store_id, state.cursor_hash) != (known.store_id, known.cursor_hash):
                 return  # Another process got there first.
@@ -119,12 +120,15 @@ def _settle(
     replica: Replica, state: PoolState, receipts: dict[str, Receipt | None], history_changed: bool
 ) -> None:
     outbox = replica.outbox
-    for entry in outbox.entries(_AT_STAKE if history_changed else PENDING):
+    for entry in outbox.entries(_AT_STAKE if history_changed else _UNDECIDED):
         receipt = receipts.get(entry.key)
-        if receipt and receipt.state == "applied" and receipt.sync_id <= state.cursor:
+        if _is_covered(receipt, state):
             outbox.retire(entry)
         elif receipt and receipt.state == "applied":
             entry.state, entry.is_committed = "applied", False
+            outbox.save(entry)
+        elif entry.state == "held":
+            entry.is_committed = receipt is not None
             outbox.save(entry)
         elif history_changed and entry.actor.key == _actor_key(state):
             was_done = entry.state in ("applied", "retired")
@@ -148,14 +152,27 @@ def _receipt(remote: Remote, entry: Entry) -> Receipt | None:
     return None if reply["state"] == "unknown" else msgspec.convert(reply, Receipt)
 
 
-def _resend_if_unseen(replica: Replica, acknowledged: list[Entry]) -> None:
-    """The store said that these applied, yet its history lacks them: it was put back meanwhile."""
-    if not acknowledged:
+def _settle_unseen(replica: Replica, remote: Remote, acknowledged: set[str]) -> None:
+    """The store said that these applied, yet no commit since has carried their keys.
+
+    Either a bootstrap holds the effect already, or the store was put back and needs it again.
+    """
+    unseen = [entry for entry in replica.entries(["applied"]) if entry.key in acknowledged]
+    receipts = {entry.key: _receipt(remote, entry) for entry in unseen}
+    if not receipts:
         return
-    with replica.changing():
-        for entry in (replica.outbox.with_key(each.key) for each in acknowledged):
-            if entry and entry.state == "applied":
+    with replica.changing() as state, rebasing(replica.db, state):
+        for key, receipt in receipts.items():
+            if not (entry := replica.outbox.with_key(key)) or entry.state != "applied":
+                continue
+            if _is_covered(receipt, state):
+                replica.outbox.retire(entry)
+            else:
                 replica.outbox.requeue(entry, new_key=False)
+
+
+def _is_covered(receipt: Receipt | None, state: PoolState) -> bool:
+    return receipt is not None and receipt.state == "applied" and receipt.sync_id <= state.cursor
 
 
 def _identify(replica: Replica, remote: Remote) -> None:

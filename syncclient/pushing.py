@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
 from store.model import times, wire
@@ -84,8 +84,11 @@ def _record(replica: Replica, run: list[Entry], progress: _Progress) -> None:
 @contextmanager
 def _turn_to_send(replica: Replica) -> Iterator[bool]:
     """A lock on a file beside the pool, which the system lets go of if this process dies."""
-    path = replica.path.with_suffix(".sending") if replica.path else ":memory:"
-    with closing(sqlite3.connect(path, timeout=0)) as lock:
+    if path := replica.path and replica.path.with_suffix(".sending"):
+        # Closing a file drops this process's locks on it, so it is opened only to create it.
+        with suppress(FileExistsError):
+            path.touch(mode=0o600, exist_ok=False)
+    with closing(sqlite3.connect(path or ":memory:", timeout=0)) as lock:
         try:
             lock.execute("BEGIN EXCLUSIVE")
         except sqlite3.OperationalError:

@@ -29,6 +29,11 @@ from syncclient.pool import PoolState
 FORMAT = 1
 SCHEMA = Path(__file__).with_name("schema")
 
+_REMEDY = (
+    "`muster sync --rebuild` fetches its records again; failing that, move it aside, "
+    "which gives up only its queued edits and drafts"
+)
+
 NEEDS_THE_JOURNAL = ("get_write_receipt", "list_audit_events")
 
 
@@ -60,7 +65,7 @@ class Replica:
     def __init__(self, path: Path | None, clock: times.Clock = times.system_clock) -> None:
         self.path = path
         self.clock = clock
-        self.db = Sqlite(path)
+        self.db = Sqlite(path, if_damaged=_REMEDY)
         self.outbox = Outbox(self.db)
         self.notes = Notes(self.db)
         migrations.migrate(self.db, lambda: pool.create(self.db), schema=SCHEMA, latest=FORMAT)

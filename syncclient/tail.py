@@ -1,14 +1,16 @@
 """The live path: pages of commits as they happen, over a WebSocket."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from queue import Empty, SimpleQueue
 
 import msgspec
 from websockets.exceptions import WebSocketException
-from websockets.sync.client import connect
+from websockets.sync.client import ClientConnection, connect
 
 from store.model import wire
-from store.model.refusals import Unauthenticated
+from store.model.refusals import Refusal, Unauthenticated
 from store.model.shape import encode
 from syncclient.transport import Transport, envelope
 
@@ -19,41 +21,70 @@ class _Message(msgspec.Struct):
 
 
 class Tail:
-    """One thread reads its pages, and any thread may close it."""
+    """It reads on a thread of its own, so that sending an edit never waits for a page."""
 
-    def __init__(self, transport: Transport, command: wire.Subscribe) -> None:
-        self._transport = transport
-        endpoint = transport.endpoint
-        with self._reaching():
-            self._socket = connect(
-                "ws" + endpoint.url.rstrip("/")[len("http") :] + "/operator/v1/tail",
-                additional_headers={"Authorization": f"Bearer {endpoint.token}"},
-                ssl=transport.tls,
-                proxy=True if transport.http.trust_env else None,
-                compression=None if endpoint.is_loopback else "deflate",
-                max_size=None,
-                open_timeout=transport.timeout,
-                close_timeout=0.2,
-                ping_interval=transport.timeout,
-                ping_timeout=transport.timeout,
+    def __init__(
+        self, transport: Transport, socket: ClientConnection, arrived: threading.Event
+    ) -> None:
+        self._transport, self._socket, self._arrived = transport, socket, arrived
+        self._queue: SimpleQueue[wire.Page | Refusal] = SimpleQueue()
+        threading.Thread(target=self._read, name="tail", daemon=True).start()
+
+    def take(self) -> list[wire.Page]:
+        """The pages that have arrived. It raises once the connection has ended."""
+        pages: list[wire.Page] = []
+        with suppress(Empty):
+            while not isinstance(item := self._queue.get_nowait(), Refusal):
+                pages.append(item)
+            raise item
+        return pages
+
+    def _read(self) -> None:
+        item: wire.Page | Refusal | None = None
+        while item is None or isinstance(item, wire.Deltas):
+            try:
+                item = self._receive()
+            except Refusal as problem:
+                item = problem
+            self._queue.put(item)
+            self._arrived.set()
+
+    def _receive(self) -> wire.Page:
+        with _reaching(self._transport):
+            message: _Message = self._transport.decode(self._socket.recv(), _Message)
+        if message.result is None:
+            raise Unauthenticated("the service no longer accepts this token; connect again")
+        return message.result
+
+
+@contextmanager
+def tailing(
+    transport: Transport, command: wire.Subscribe, arrived: threading.Event
+) -> Iterator[Tail]:
+    endpoint = transport.endpoint
+    with ExitStack() as stack:
+        with _reaching(transport):
+            socket = stack.enter_context(
+                connect(
+                    "ws" + endpoint.url.rstrip("/")[len("http") :] + "/operator/v1/tail",
+                    additional_headers={"Authorization": f"Bearer {endpoint.token}"},
+                    ssl=transport.tls,
+                    proxy=True if transport.http.trust_env else None,
+                    compression=None if endpoint.is_loopback else "deflate",
+                    max_size=None,
+                    open_timeout=transport.timeout,
+                    close_timeout=0.2,
+                    ping_interval=transport.timeout,
+                    ping_timeout=transport.timeout,
+                )
             )
-            self._socket.send(encode(envelope(command)))
+            socket.send(encode(envelope(command)))
+        yield Tail(transport, socket, arrived)
 
-    def pages(self) -> Iterator[wire.Page]:
-        """It ends only by raising."""
-        with self._reaching():
-            while True:
-                message: _Message = self._transport.decode(self._socket.recv(), _Message)
-                if message.result is None:
-                    raise Unauthenticated("the service no longer accepts this token; connect again")
-                yield message.result
 
-    def close(self) -> None:
-        self._socket.close()
-
-    @contextmanager
-    def _reaching(self) -> Iterator[None]:
-        try:
-            yield
-        except (WebSocketException, OSError):
-            raise self._transport.unreachable("the live connection was cut") from None
+@contextmanager
+def _reaching(transport: Transport) -> Iterator[None]:
+    try:
+        yield
+    except (WebSocketException, OSError):
+        raise transport.unreachable("the live connection was cut") from None

@@ -114,13 +114,17 @@ def disconnect(session: Session, discard: bool) -> None:
 @click.command(epilog=examples("muster sync", "muster sync --project Website --project API"))
 @_choose_projects
 @click.option("--all-projects", is_flag=True, help="From now on hold every project.")
+@click.option("--rebuild", is_flag=True, help="Fetch every record again. Queued edits stay.")
 @with_session
-def sync(session: Session, projects: tuple[str, ...], all_projects: bool) -> None:
+def sync(session: Session, projects: tuple[str, ...], all_projects: bool, rebuild: bool) -> None:
     """Catch up with the store, and send queued edits."""
     if projects and all_projects:
         raise click.UsageError("give --project or --all-projects, not both")
     fault: Refusal | None = None
     with Replica(session.home.client) as replica:
+        if rebuild:
+            with replica.changing() as pool:
+                pool.is_stale = True
         try:
             with reaching_the_store(session) as transport:
                 if projects or all_projects:

@@ -31,10 +31,11 @@ _TURNS: "dict[Path, threading.RLock]" = {}
 class Sqlite(Database):
     dialect = "sqlite"
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, if_damaged: str | None = None) -> None:
         """Open or create the file. With no path, the database lives in memory."""
         self.path = path
         self.name = str(path or "memory")
+        self._remedy = if_damaged
         self._data_version: int | None = None
         self._turn = _TURNS.setdefault(path, threading.RLock()) if path else threading.RLock()
         with self._explaining_faults():
@@ -229,7 +230,7 @@ class Sqlite(Database):
             case sqlite3.SQLITE_IOERR:
                 advice = "check the disk and its free space, then try again"
             case _:
-                return Damaged.by(self.name, error)
+                return Damaged.by(self.name, error, self._remedy)
         return Unavailable(f"cannot use {self.name} ({error}): {advice}")
 
 

@@ -60,11 +60,9 @@ class Damaged(Unavailable):
     default_reason = "store_damaged"
 
     @classmethod
-    def by(cls, store: str, cause: object) -> "Damaged":
-        return cls(
-            f"{store} is damaged ({cause}); `muster doctor` says more, and "
-            "`muster restore FILE` brings back an export"
-        )
+    def by(cls, file: str, cause: object, remedy: str | None = None) -> "Damaged":
+        remedy = remedy or "`muster restore FILE` brings back an export"
+        return cls(f"{file} is damaged ({cause}); `muster doctor` says more, and {remedy}")
 
 
 def unknown(kind: str, name: str, choices: Iterable[str] = (), hint: str = "") -> Unknown:

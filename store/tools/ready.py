@@ -18,12 +18,14 @@ from store.tools.tool import Opt, Ref, Refs
 Position = tuple[bool, int, str, str]
 
 # What `obstacle` checks on the issue itself, as SQL, so that a long run of them is skipped quickly.
+# An OFFSET keeps PostgreSQL from gathering every blocked issue before it looks at the first.
 _FREE = """workable = 1
     AND NOT EXISTS (SELECT 1 FROM leases WHERE leases.id = issues.id AND expires_at > ?)
     AND NOT EXISTS (SELECT 1 FROM runs WHERE issue_id = issues.id AND status || '' = 'active')
     AND NOT EXISTS (
         SELECT 1 FROM issue_blockers AS link CROSS JOIN issues AS blocker
         WHERE link.id = issues.id AND blocker.id = link.value AND blocker.open + 0 = 1
+        LIMIT 1 OFFSET 0
     )"""
 
 
@@ -100,7 +102,7 @@ def _under_blocked_parent(tx: Tx, issue: Issue, known: dict[str, bool]) -> bool:
     if issue.parent_id is None:
         return False
     if issue.parent_id not in known:
-        known[issue.parent_id] = any(_blockage(tx, each) for each in relations.ancestors(tx, issue))
+        known[issue.parent_id] = _inherited_blockage(tx, issue) is not None
     return known[issue.parent_id]
 
 
@@ -110,20 +112,27 @@ def obstacle(tx: Tx, issue: Issue) -> str | None:
         return f"it is {'archived' if issue.is_open else issue.status_type}"
     if issue.stage in ("landed", "delivered"):
         return f"it is {issue.stage}"
-    if blockage := _blockage(tx, issue):
+    if blockage := _blockage(issue, relations.open_blockers(tx, issue)):
         return f"it is {blockage}"
-    for ancestor in relations.ancestors(tx, issue):
-        if blockage := _blockage(tx, ancestor):
-            return f"its parent {ancestor.identifier} is {blockage}"
+    if blockage := _inherited_blockage(tx, issue):
+        return blockage
     if lease := issue_views.live_lease(tx, issue):
         return f"{lease.actor.label} holds it"
     active = [run for run in tx.find(Run, "issue_id = ?", issue.id) if run.status == "active"]
     return f"{active[0].actor.label} is running it" if active else None
 
 
-def _blockage(tx: Tx, issue: Issue) -> str | None:
-    if not issue.is_open:
-        return None
-    if blockers := relations.open_blockers(tx, issue):
+def _inherited_blockage(tx: Tx, issue: Issue) -> str | None:
+    """A parent that waits only for its own sub-issues must not hold them up."""
+    for parent in (each for each in relations.ancestors(tx, issue) if each.is_open):
+        blockers = relations.open_blockers(tx, parent)
+        outside = [each for each in blockers if parent not in relations.ancestors(tx, each)]
+        if blockage := _blockage(parent, outside):
+            return f"its parent {parent.identifier} is {blockage}"
+    return None
+
+
+def _blockage(issue: Issue, blockers: list[Issue]) -> str | None:
+    if blockers:
         return f"blocked by {', '.join(blocker.identifier for blocker in blockers)}"
     return "flagged as blocked" if issue.blocked else None

@@ -249,6 +249,8 @@ class World:
     def check(self, machine):
         assert not machine.entries(PENDING), "the queue did not drain"
         assert rows_of(machine) == freshly_bootstrapped(self.tracker, machine.state().chosen)
+        with machine.reading() as tx:
+            assert all(tx.get(Issue, each.issue_id) for each in tx.find(Comment)), "left behind"
         writer = Client(self.tracker, machine.remote.caller)
         with self.tracker.reading(writer.caller) as tx:
             stored = [word for issue in tx.find(Issue) for word in issue.description.split()]

@@ -146,6 +146,13 @@ def test_the_child_of_a_blocked_parent_is_out_then_in_then_out(owner, lark):
     assert ready(lark) == [blocker]
 
 
+def test_a_parent_that_waits_for_its_own_children_leaves_them_ready(owner):
+    epic = owner.new()
+    children = [owner.new(parentId=epic, blocks=[epic]) for _ in range(2)]
+
+    assert ready(owner) == children
+
+
 def test_three_kinds_of_drift(owner, lark, clock):
     owner.save_project(name="Site")
     stale, closed, discussed = (lark.new() for _ in range(3))
