@@ -30,9 +30,9 @@ Choices = dict[str, list[Any]]
 OPEN, NOT_OPEN, ARCHIVED = Sql("open = 1"), Sql("open = 0"), Sql("archived = 1")
 
 _HAS_LABEL = "EXISTS (SELECT 1 FROM issue_labels WHERE issue_labels.id = issues.id AND {})"
-_BLOCKED = """open = 1 AND (workable = 0 AND data LIKE ? OR id IN (
-    SELECT link.id FROM issue_blockers AS link CROSS JOIN issues AS blocker
-    WHERE blocker.id = link.value AND blocker.open + 0 = 1
+_BLOCKED = """open = 1 AND (workable = 0 AND data LIKE ? OR EXISTS (
+    SELECT 1 FROM issue_blockers AS link CROSS JOIN issues AS blocker
+    WHERE link.id = issues.id AND blocker.id = link.value AND blocker.open + 0 = 1
 ))"""
 
 
@@ -83,6 +83,12 @@ def _status_by_category(tx: Tx, value: str) -> list[str] | None:
     return [status.id for status in tx.find(IssueStatus) if fits(status)] or None
 
 
+def _stages(tx: Tx) -> Choices:
+    """Written out, not as parameters, so that the partial index on stages can be chosen."""
+    stages: Choices = {stage: [Sql(f"stage = '{stage}'")] for stage in STAGES}
+    return stages | {"verified": stages["owner-verified"], "none": [Sql("stage IS NULL")]}
+
+
 def _priorities(tx: Tx) -> Choices:
     return {label.lower(): [urgency(number)] for number, label in enumerate(PRIORITY_LABELS)}
 
@@ -103,7 +109,7 @@ def _labels(tx: Tx) -> Choices:
 
 def _labelled(names: list[str | None]) -> Sql:
     named = one_of("value", [name for name in names if name])
-    bare = Sql("id NOT IN (SELECT id FROM issue_labels)")
+    bare = Sql("data LIKE ?", ('%"labels":[]%',))
     return joined(
         "OR", [Sql(_HAS_LABEL.format(named.text), named.params), *[bare] * (None in names)]
     )
@@ -171,13 +177,7 @@ FIELDS = {
     "assignee": Field("user", "@me", _people, _ids_by(lookup.user), "assignee_id"),
     "creator": Field("user", "creator:me", _people, _ids_by(lookup.user), "creator_id"),
     "project": Field("project", "project:atlas", _projects, _ids_by(lookup.project), "home"),
-    "stage": Field(
-        "stage",
-        "stage:landed",
-        lambda tx: {stage: [stage] for stage in STAGES} | {"none": [None]},
-        lambda tx, value: [STAGES[-1]] if value.lower() == "verified" else None,
-        "stage",
-    ),
+    "stage": Field("stage", "stage:landed", _stages),
     "cycle": Field("cycle", "cycle:current", _cycles, _cycle_by_number, "cycle_id"),
     "parent": Field(
         "issue",

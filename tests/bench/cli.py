@@ -24,6 +24,7 @@ COMMANDS = {
     "list": ["list"],
     "ready": ["ready"],
     "search": ["search", RARE_WORD],
+    "search of a common word": ["search", "timeout"],
 }
 TASKWARRIOR = {
     "new": ["add", "Retry on timeout", "priority:H"],

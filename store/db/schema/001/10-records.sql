@@ -35,6 +35,8 @@ CREATE INDEX issues_by_status ON issues (status_id, urgency, updated_at, key, ar
 CREATE INDEX issues_by_assignee ON issues (assignee_id, urgency, updated_at, key, archived, open)
     WHERE assignee_id IS NOT NULL;
 CREATE INDEX issues_workable ON issues (urgency DESC, created_at, key, home) WHERE workable = 1;
+CREATE INDEX issues_awaiting_check ON issues (stage, urgency, updated_at, key, archived, open)
+    WHERE stage = 'landed' OR stage = 'delivered';
 CREATE INDEX issues_by_parent ON issues (parent_id) WHERE parent_id IS NOT NULL;
 CREATE INDEX issues_by_cycle ON issues (cycle_id) WHERE cycle_id IS NOT NULL;
 
