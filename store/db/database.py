@@ -40,6 +40,8 @@ class Database(ABC):
     dialect: str
     name: str
     """How to refer to it in a message. It never holds a password."""
+    walking_cost = 1
+    """Of testing rows one by one in index order, where SQLite's is 1."""
 
     @abstractmethod
     def execute(self, sql: str, params: Params = ()) -> Iterator[Row]:
@@ -134,6 +136,11 @@ class Database(ABC):
     @abstractmethod
     def with_words(self, table: str, words: Sequence[str]) -> Sql:
         """Selects the `num` of each row that has a word starting with each of `words`."""
+
+    def has_words(self, table: str, words: Sequence[str]) -> Sql:
+        """The same, as a test on a row of the table that was found another way."""
+        matches = self.with_words(table, words)
+        return Sql(f"{self.unindexed(f'{table}.num')} IN ({matches.text})", matches.params)
 
     @abstractmethod
     def containing(self, data: str, fields: Sequence[str], needle: str) -> Sql:

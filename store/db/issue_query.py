@@ -86,8 +86,9 @@ def words_of(text: str) -> list[str]:
 
 
 def _is_few(db: Database, matches: Sql) -> bool:
-    capped = f"SELECT count(*) FROM ({matches.text} LIMIT {FEW}) AS matches"
-    return bool(db.value(capped, matches.params) < FEW)
+    few = FEW * db.walking_cost
+    capped = f"SELECT count(*) FROM ({matches.text} LIMIT {few}) AS matches"
+    return bool(db.value(capped, matches.params) < few)
 
 
 def _labelled(db: Database, label: str) -> tuple[bool, Sql]:
@@ -113,8 +114,7 @@ def _searched(db: Database, text: str) -> tuple[list[tuple[bool, Sql]], list[Sql
     )
     if _is_few(db, matches):
         return [(True, Sql(f"num IN ({matches.text})", matches.params))], exact
-    in_own = Sql(f"{db.unindexed('num')} IN ({own.text})", own.params)
-    in_said = Sql(f"{db.unindexed('comments.num')} IN ({said.text})", said.params)
+    in_own, in_said = db.has_words("issues", words), db.has_words("comments", words)
     return [(False, joined("OR", [in_own, _in_a_comment(in_said)]))], exact
 
 

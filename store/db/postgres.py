@@ -44,6 +44,7 @@ class Postgres(Database):
     """It holds a pooled connection only for the length of a transaction."""
 
     dialect = "postgres"
+    walking_cost = 8
 
     def __init__(self, url: str) -> None:
         self._pool = Pool.join(url)
@@ -273,12 +274,14 @@ class Postgres(Database):
         self.execute(f"DELETE FROM {table}_words")
 
     def with_words(self, table: str, words: Sequence[str]) -> Sql:
-        starts = _words(" ".join(words))
-        in_vector = Sql("words @@ ?::tsquery", (" & ".join(f"'{start}':*" for start in starts),))
-        in_overflow = [Sql("strpos(overflow, ?) > 0", (f" {start}",)) for start in starts]
-        overflowing = joined("AND", [Sql("overflow IS NOT NULL"), *in_overflow])
-        where = joined("OR", [in_vector, overflowing] if starts else [])
-        return Sql(f"SELECT num FROM {table}_words WHERE {where.text}", where.params)
+        test = _matching(words)
+        return Sql(f"SELECT num FROM {table}_words WHERE {test.text}", test.params)
+
+    def has_words(self, table: str, words: Sequence[str]) -> Sql:
+        # With IN, a set of matches too large to hash would be read again for each row.
+        test = _matching(words)
+        own = f"SELECT {test.text} FROM {table}_words WHERE num = {table}.num"
+        return Sql(f"({own}) IS TRUE", test.params)
 
     def containing(self, data: str, fields: Sequence[str], needle: str) -> Sql:
         # In the C collation `lower` knows only ASCII, so other letters are spelled out.
@@ -311,6 +314,14 @@ def _nature(sql: str) -> tuple[bool, bool]:
 
 def _words(text: str) -> list[str]:
     return sorted({word[:WORD_CHARS] for word in folded_words(text)})
+
+
+def _matching(words: Sequence[str]) -> Sql:
+    starts = _words(" ".join(words))
+    in_vector = Sql("words @@ ?::tsquery", (" & ".join(f"'{start}':*" for start in starts),))
+    in_overflow = [Sql("strpos(overflow, ?) > 0", (f" {start}",)) for start in starts]
+    overflowing = joined("AND", [Sql("overflow IS NOT NULL"), *in_overflow])
+    return joined("OR", [in_vector, overflowing] if starts else [])
 
 
 def _indexed(text: str) -> tuple[str | None, str | None]:

@@ -33,6 +33,7 @@ _SESSION = f"""
     SET tcp_user_timeout = 25000;
     -- A plan made while a table was small outlives that, and must not scan it once it is large.
     SET enable_seqscan = off; SET jit = off; SET max_parallel_workers_per_gather = 0;
+    SET work_mem = '32MB';
     SET client_min_messages = warning;
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'
