@@ -1,5 +1,6 @@
 """Opening the terminal UI: on the user's store, on a service elsewhere, or on the demo."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -90,6 +91,10 @@ def _run(
     pool: Path | None = None,
     name: str = "",
 ) -> None:
+    # By default a key may wait tens of milliseconds for the collector, or five for the sync thread.
+    gc.set_threshold(20_000, 10, 50)
+    sys.setswitchinterval(0.0005)
+
     from app.tui.app import MusterApp
     from app.tui.keymap import Keymap
     from app.tui.tabs import whole_table
@@ -98,6 +103,7 @@ def _run(
     keymap = Keymap.load(settings.folder / KEYS_FILE, whole_table)
     with Workspace(home, endpoint, pool=pool, name=name) as workspace:
         app = MusterApp(workspace, keymap)
+        gc.freeze()
         app.run()
     if app.return_code:
         sys.exit(app.return_code)

@@ -41,6 +41,7 @@ GLOBAL = Actions(
     Action("drift", "5", "Go to Drift"),
     Action("releases", "6", "Go to Releases"),
     Action("outbox", "7", "Go to Outbox"),
+    Action("linear_wakes", "", "Set which Linear activity wakes a lead"),
     Action("next_panel", "tab", "Focus the next panel"),
     Action("previous_panel", "shift+tab", "Focus the previous panel"),
     Action("quit", "q ctrl+c", "Quit"),
@@ -88,5 +89,5 @@ DIALOG = Actions(
     Action("next_field", "tab shift+tab", "Next field"),
     Action("editor", "ctrl+o", "Write in $EDITOR"),
     Action("discard", "ctrl+r", "Discard the draft"),
-    Action("cancel", "escape ctrl+c", "Close, keeping any draft"),
+    Action("cancel", "escape ctrl+c q", "Close, keeping any draft"),
 )

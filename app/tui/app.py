@@ -1,6 +1,7 @@
 """The application: it holds the screens, routes keys to actions, and speaks to the owner."""
 
 import asyncio
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partialmethod
@@ -32,6 +33,7 @@ class MusterApp(App[None], inherit_bindings=False):
     TITLE = "Muster"
     CSS_PATH = ["muster.tcss", "issues/issues.tcss", "panes.tcss"]  # noqa: RUF012
     AUTO_FOCUS = None
+    NOTIFICATION_TIMEOUT = 8
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
     ACTIONS: ClassVar[tuple[Actions, ...]] = (GLOBAL,)
@@ -59,6 +61,12 @@ class MusterApp(App[None], inherit_bindings=False):
 
     def on_unmount(self) -> None:
         self.live.stop()
+
+    def _fatal_error(self) -> None:
+        """Textual would print a traceback, with local variables that may hold a token."""
+        log = self.workspace.home.folder / "terminal.log"
+        log.write_text("".join(traceback.format_exception(self._exception)), "utf-8")
+        self.panic(Text(f"muster: the terminal UI failed; your edits are safe. {log} says more"))
 
     # Keys
 
@@ -127,7 +135,7 @@ class MusterApp(App[None], inherit_bindings=False):
 
     def warn(self, problem: str | Refusal) -> None:
         words = plain(problem.detail if isinstance(problem, Refusal) else problem)[:600]
-        self.notify(words[:1].upper() + words[1:], severity="error", timeout=8, markup=False)
+        self.notify(words[:1].upper() + words[1:], severity="error", markup=False)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -215,7 +223,12 @@ class MusterApp(App[None], inherit_bindings=False):
         self.theme = theme.LIGHT if self.theme == theme.DARK else theme.DARK
         self.workspace.notes.put("theme", self.theme)
         for widget in self.query(Painted):
-            self.call_after_refresh(widget.repaint)
+            widget.repaint()
+
+    def action_linear_wakes(self) -> None:
+        from app.tui.linear_wakes import LinearWakes
+
+        LinearWakes(self).open()
 
     def action_next_panel(self) -> None:
         self.screen.focus_next()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from rich.text import Text
 
 from app.tui.actions import GLOBAL
+from app.tui.elsewhere import Elsewhere
 from app.tui.tabs import TABS
 from app.tui.text import counted, dotted, one_line, relative
 from store.model.workflow import Ask
@@ -40,6 +42,8 @@ class Live:
         self.app = app
         self.workspace = app.workspace
         self.status = self.workspace.replica.status()
+        self.elsewhere = Elsewhere(self.workspace)
+        self._asked_of_backends = -math.inf
         self._rested_at = 0.0
         self._known_asks: set[str] | None = None
         self._told_problem: str | None = None
@@ -62,7 +66,7 @@ class Live:
             self.app.soon(self._rested_at - time.monotonic(), self.reload, name="reload")
 
     def reload(self) -> None:
-        began, app = time.monotonic(), self.app
+        began, app = time.thread_time(), self.app
         with app.guarded():
             before, self.status = self.status, self.workspace.replica.status()
             with self.workspace.reading() as tx:
@@ -76,7 +80,11 @@ class Live:
         for tab in TABS.values():
             if tab.count:
                 self.compute(f"count {tab.name}", tab.count, partial(self._show_count, tab.name))
-        self._rested_at = time.monotonic() + (time.monotonic() - began) * REST_AFTER_RELOAD
+        is_due = time.monotonic() - self._asked_of_backends >= CLOCK_SECONDS
+        if is_due and self.workspace.link.state == "live":
+            self._asked_of_backends = time.monotonic()
+            app.run_worker(partial(self.elsewhere.refresh, self.reload), group="backends")
+        self._rested_at = time.monotonic() + (time.thread_time() - began) * REST_AFTER_RELOAD
 
     def compute(self, name: str, read: Callable[[Tx], T], then: Callable[[T], object]) -> None:
         """Run a slow read on another thread. Of those that wait under one name, the last runs."""
@@ -105,6 +113,7 @@ class Live:
         return dotted(
             Text.assemble(_LINK_WORDS[state]),
             f"synced {relative(status.synced_at, now)}" if is_cut_off and status.synced_at else "",
+            "read-only" * self.workspace.home.is_scratch,
             "some projects" * status.is_partial,
             Text(f"{status.pending:,} pending" * bool(status.pending), "warning"),
             Text(f"{status.refused:,} refused" * bool(status.refused), "danger"),

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from store.model.refusals import Refusal, Unavailable
 from store.model.shape import Json
@@ -23,7 +23,7 @@ def controlling(run_id: str, action: str, **more: str) -> StoreCall:
 
 def require_online(app: "MusterApp") -> None:
     if app.workspace.link.state != "live":
-        raise Unavailable("you are offline, and leases and runs can change only at the store")
+        raise Unavailable("you are offline, and this can be done only at the store")
 
 
 def call_store(
@@ -44,5 +44,16 @@ def call_store(
             on_refusal()
         else:
             app.say(said)
+
+    app.run_worker(call(), group="store")
+
+
+def ask_store(app: "MusterApp", tool: str, arguments: Json, then: Callable[[Any], object]) -> None:
+    """Make one call off the interface's thread, and hand on its result."""
+    require_online(app)
+
+    async def call() -> None:
+        with app.guarded():
+            then(await asyncio.to_thread(app.workspace.link.call, tool, arguments))
 
     app.run_worker(call(), group="store")

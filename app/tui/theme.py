@@ -56,6 +56,7 @@ def console(theme: str) -> Console:
     colour = colours(theme)
     heading = f"bold {colour['bright']}"
     styles = colour | {
+        "page": f"{colour['plain']} on {colour['ground']}",
         "title": heading,
         "key": f"bold {colour['accent']}",
         "cursor": f"on {colour['selected']}",

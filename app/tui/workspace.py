@@ -87,6 +87,8 @@ class Workspace:
 
     def edit(self, said: str, calls: Iterable[Call], delay: float = 0) -> list[Entry]:
         """For `delay` seconds it is not sent, and undoing it leaves no trace."""
+        if self.home.is_scratch:
+            raise Refusal("this is a read-only copy of a Linear project; make the change in Linear")
         entries = self.replica.edit_all(calls, delay)
         self.link.nudge()
         self._done.append((said, entries))

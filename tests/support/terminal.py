@@ -31,6 +31,7 @@ class Terminal:
         self.workspace = Workspace(home, lambda: Endpoint(served.url, served.owner_token), clock)
         self.app = MusterApp(self.workspace, keymap)
         self.app.animation_level = "none"
+        self.app.NOTIFICATION_TIMEOUT = 3600  # Messages must not fade on a slow machine.
         self._runner = asyncio.Runner()
         self._context = contextvars.copy_context()
         self._running = self.app.run_test(size=size, notifications=True)

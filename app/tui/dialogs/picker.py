@@ -1,13 +1,14 @@
 """Choose from a list by typing a few letters."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.widgets import Static
 
 from app.tui.dialogs.dialog import Dialog
-from app.tui.text import columns, one_line
+from app.tui.text import columns, one_line, plain
 from app.tui.widgets.inputs import LineInput
 from app.tui.widgets.row_list import RowList
 from app.tui.widgets.rows import Row
@@ -55,8 +56,10 @@ class Picker(Dialog):
         *,
         current: Any = None,
         placeholder: str = "Type to narrow",
+        remark: str = "",
     ) -> None:
         super().__init__(title)
+        self.remark = remark
         self.choices = choices
         self.then = then
         self.current = current
@@ -69,6 +72,8 @@ class Picker(Dialog):
     def body(self) -> ComposeResult:
         yield self.input
         yield self.list
+        if self.remark:
+            yield Static(Text(plain(self.remark)), id="remark")
 
     def hints(self) -> dict[str, str]:
         return {"accept": "choose", "cancel": "close"}
@@ -99,7 +104,9 @@ class Picker(Dialog):
         def draw(width: int) -> Text:
             icon = self.icon(choice)
             label = Text.assemble(icon + " " if icon else "", one_line(choice.label))
-            return columns(width, label, Text(one_line(choice.note), "muted"))
+            note = Text(one_line(choice.note), "muted")
+            note.truncate(max(width // 2, width - label.cell_len - 2), overflow="ellipsis")
+            return columns(width, label, note)
 
         return Row(str(number), draw, choice)
 
@@ -132,12 +139,12 @@ class Checklist(Picker):
         choices: Sequence[Choice] | Callable[[str], list[Choice]],
         then: Callable[[dict[Any, bool]], object],
         *,
-        ticked: dict[Any, bool | None],
+        ticked: Mapping[Any, bool | None],
         placeholder: str = "Type to narrow",
     ) -> None:
         """In `ticked`, None means that only some of the things being edited have it."""
         super().__init__(title, choices, then, placeholder=placeholder)
-        self.ticked = ticked
+        self.ticked = dict(ticked)
         self.changes: dict[Any, bool] = {}
 
     def hints(self) -> dict[str, str]:

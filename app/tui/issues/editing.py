@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from rich.text import Text
+
 from app.tui.actions import Actions
 from app.tui.dialogs.picker import Checklist, Choice, Picker, matching
-from app.tui.dialogs.prompts import Confirm, Prompt
+from app.tui.dialogs.prompts import Confirm, Prompt, Reader
 from app.tui.issues import choices
 from app.tui.issues.actions import EDITING
 from app.tui.issues.writing import IssueWriting, named
-from app.tui.text import counted
+from app.tui.text import counted, plain
 from store.model.records import PRIORITY_LABELS, Issue, IssueStatus
 from store.model.refusals import Refusal
 from store.model.shape import Json
@@ -19,6 +21,7 @@ from store.tools.context import Tx
 if TYPE_CHECKING:
     from app.tui.workspace import Call
 
+ONLY_READ = ("history", "related", "copy_key")
 ON_ONE_ISSUE = ("edit", "reply", "new_child", "history", "related")
 
 
@@ -32,6 +35,8 @@ class IssueEditing(IssueWriting):
     ACTIONS: ClassVar[tuple[Actions, ...]] = (EDITING,)
 
     def can(self, action: str) -> bool:
+        if self.workspace.home.is_scratch and action not in ONLY_READ:
+            return False
         count = len(self.app.pane.selected_issues())
         return action == "new" or (count == 1 if action in ON_ONE_ISSUE else count > 0)
 
@@ -130,7 +135,7 @@ class IssueEditing(IssueWriting):
         with self.workspace.reading() as tx:
             bundles = {issue.id: issue_views.current_bundle(tx, issue) for issue in issues}
             bare = [issue for issue in issues if bundles[issue.id] is None]
-            lines = [line.plain for line in evidence(tx, issues[0])][:8] if len(issues) == 1 else []
+            lines = [line.plain for line in evidence(tx, issues[0])] if len(issues) == 1 else []
         if len(issues) > 1 and (proved := [bundle for bundle in bundles.values() if bundle]):
             gaps = counted(sum(len(bundle.gaps) for bundle in proved), "gap")
             lines = [f"{len(proved)} of them came with evidence, which lists {gaps}."]
@@ -146,7 +151,11 @@ class IssueEditing(IssueWriting):
             ]
             self.app.edit(f"{named(issues)}: status → {status.name}", *calls)
 
-        self.app.open_dialog(Confirm(f"Complete {named(issues)}?", text, complete, verb="complete"))
+        title = f"Complete {named(issues)}?"
+        if len(lines) > 6 or len(text) > 500:
+            self.app.open_dialog(Reader(title, [Text(plain(text))], complete, verb="complete"))
+        else:
+            self.app.open_dialog(Confirm(title, text, complete, verb="complete"))
 
     def _mark_duplicates(self, issues: Sequence[Issue], status: IssueStatus) -> None:
         def choose(original: str) -> None:

@@ -19,6 +19,7 @@ from app.tui.issues.view import SORTS, View
 from app.tui.issues.view_menus import ViewMenus
 from app.tui.pane import DETAIL_DELAY, SplitPane
 from app.tui.text import dotted, one_line
+from app.tui.widgets.painted import Line
 from app.tui.widgets.row_list import RowList
 from app.tui.widgets.rows import Row
 from app.tui.workspace import Workspace
@@ -41,10 +42,11 @@ class IssuesPane(SplitPane):
         self.rows = self.list
         self.board = Board(self.rows.marks, self._switch_to)
         self.filter_bar = FilterBar(self)
+        self.notice = Line(id="notice")
         self.catalogue = Catalogue(workspace, self.view)
 
     def compose(self) -> ComposeResult:
-        yield self.filter_bar
+        yield from (self.filter_bar, self.notice)
         with Horizontal(classes="split"):
             yield from (self.rows, self.board, self.detail)
 
@@ -151,6 +153,9 @@ class IssuesPane(SplitPane):
         view = self.view
         project = name_of(tx, Project, view.project) or (view.project and "No project")
         self.rows.label(title=project or "All projects")
+        away = one_line(self.muster.live.elsewhere.notice(view.project))
+        self.notice.show(Text.assemble((f" Not shown here: {away}", "warning")))
+        self.notice.display = bool(away)
         problem = filters.problem(tx, view.filter) if view.board else None
         self.filter_bar.show_summary(
             dotted(

@@ -11,7 +11,6 @@ from app.tui.tabs import TABS, Tab
 from app.tui.text import columns, one_line
 from app.tui.widgets.painted import Painted
 
-FLASH_SECONDS = 5
 _TIGHTER = ((" ", " ", True), ("  ", "", True), ("  ", "", False), (" ", "", False))
 
 
@@ -76,7 +75,7 @@ class StatusBar(Painted):
         self._flash = message
         self.refresh()
         if message:
-            self.set_timer(FLASH_SECONDS, lambda: self._fade(message))
+            self.set_timer(self.app.NOTIFICATION_TIMEOUT / 2, lambda: self._fade(message))
 
     def _fade(self, message: Text) -> None:
         if message is self._flash:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from rich.console import RenderableType
 from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 from textual.widget import Widget
@@ -26,19 +27,23 @@ class InMuster(Widget):
 class Painted(InMuster):
     ALLOW_SELECT = False
 
+    @property
+    def ground(self) -> Style:
+        return theme.console(self.app.theme).get_style("page")
+
     def paint(self, text: Text, style: str = "none") -> Strip:
         """One line, as wide as the widget, over the background that `style` names."""
         console = theme.console(self.app.theme)
-        ground = self.rich_style + console.get_style(style)
+        ground = self.ground + console.get_style(style)
         line = Strip(Text.assemble(text).render(console)).adjust_cell_length(self.size.width)
-        return Strip(Segment.apply_style(line, ground), self.size.width)
+        return Strip(Segment.simplify(Segment.apply_style(line, ground)), self.size.width)
 
     def paint_block(self, block: RenderableType) -> Iterator[Strip]:
         """Anything that Rich can draw, wrapped to the widget's width."""
         console, width = theme.console(self.app.theme), max(self.size.width, 1)
         segments = console.render(block, console.options.update(width=width, height=None))
         for line in Segment.split_and_crop_lines(segments, width, include_new_lines=False):
-            yield Strip(Segment.apply_style(line, self.rich_style), width)
+            yield Strip(Segment.apply_style(line, self.ground), width)
 
     def label(self, *, title: str | None = None, subtitle: str | None = None) -> None:
         """Write on the border. That redraws the whole widget, so only a change is written."""
@@ -52,7 +57,7 @@ class Painted(InMuster):
         return {}
 
     def blank(self) -> Strip:
-        return Strip.blank(self.size.width, self.rich_style)
+        return Strip.blank(self.size.width, self.ground)
 
     def repaint(self) -> None:
         """Draw afresh: the size or the theme has changed."""
