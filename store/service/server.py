@@ -3,6 +3,7 @@
 import socket
 import ssl
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
@@ -15,6 +16,7 @@ from store.service.sync_routes import SUBSCRIBE_BYTES
 STALL_SECONDS = 120
 """A client that takes no data for this long is cut off, where the system can do that."""
 GRACE_SECONDS = 3
+OPEN_FILES = 8192
 
 
 def listen(host: str = "127.0.0.1", port: int = 0) -> socket.socket:
@@ -42,6 +44,17 @@ def tls_context(certificate: Path, key: Path | None) -> ssl.SSLContext:
             "give a certificate chain and its own private key, both in PEM format"
         ) from error
     return context
+
+
+def _allow_more_files() -> None:
+    """The usual allowance, 256 or 1,024, would run out before the limit on subscribers."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= allowed < OPEN_FILES:
+            wanted = OPEN_FILES if most == resource.RLIM_INFINITY else min(OPEN_FILES, most)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
 
 
 class Server(uvicorn.Server):
@@ -74,6 +87,7 @@ class Server(uvicorn.Server):
 
     def serve_until_stopped(self, on_ready: Callable[[], object]) -> None:
         self._on_ready = on_ready
+        _allow_more_files()
         self.run([self._listener])
 
     def stop(self) -> None:

@@ -18,6 +18,7 @@ from store.model.refusals import Damaged, Refusal, Unavailable
 from store.model.shape import Json, encode
 
 LOG = "service.log"
+STOP_SECONDS = 2
 
 
 class Sidecar:
@@ -35,9 +36,10 @@ class Sidecar:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Returns once the child has gone. A write in flight lands whole or not at all."""
+        """Returns once the child has gone."""
         self._closed = True
-        self._child.kill()  # This releases a thread that is waiting in `endpoint`.
+        if self._report is None:
+            self._child.kill()  # It has served nobody, and a thread may be waiting in `endpoint`.
         with self._lock:
             self._reap()
 
@@ -74,8 +76,13 @@ class Sidecar:
         )
 
     def _reap(self) -> None:
-        with self._child:
-            self._child.kill()
+        """Given time, it closes the store, which leaves `store.db` whole without its log."""
+        with self._child as child:
+            assert child.stdin
+            child.stdin.close()
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(STOP_SECONDS)
+            child.kill()
 
     def _refusal(self, report: Json) -> Refusal:
         if not report:
