@@ -5,8 +5,7 @@ from importlib.metadata import version
 from typing import Any, Protocol
 
 import anyio
-import mcp_types as types
-from mcp import MCPError
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from starlette.requests import Request
