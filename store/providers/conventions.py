@@ -1,6 +1,7 @@
 """`.muster/tracking.json`: a repository's own word on where its issues live."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -106,7 +107,7 @@ def parse(data: bytes, path: Path) -> Convention:
     if backend not in BACKENDS:
         raise _unreadable(path, f"`backend` must be one of {', '.join(BACKENDS)}")
     try:
-        return msgspec.convert(fields, Convention)
+        return msgspec.convert(fields, Convention, strict=False)
     except msgspec.ValidationError as error:
         raise _unreadable(path, str(error)) from None
 
@@ -142,11 +143,16 @@ def _fields(data: bytes, path: Path) -> Json:
     if len(data) > MAX_BYTES:
         raise _unreadable(path, f"it is over {MAX_BYTES >> 20} MiB")
     try:
-        return msgspec.json.decode(data.decode("utf-8-sig"), type=Json)
+        fields = msgspec.json.decode(data.decode("utf-8-sig"), type=Json)
     except UnicodeDecodeError:
         raise _unreadable(path, "it is not saved as UTF-8") from None
     except (msgspec.DecodeError, RecursionError) as error:
-        raise _unreadable(path, str(error)) from None
+        at = re.search(r"\(byte (\d+)\)", str(error))
+        line = f" on line {len(data[: int(at[1]) + 1].splitlines())}" if at else ""
+        raise _unreadable(path, f"{error}{line}") from None
+    # A `Directory` that was passed over would send items to another folder.
+    spelling = {name.lower(): name for name in Convention.__struct_encode_fields__}
+    return {spelling.get(key.lower().replace("_", ""), key): value for key, value in fields.items()}
 
 
 def _unreadable(path: Path, why: str) -> Refusal:

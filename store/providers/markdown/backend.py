@@ -1,9 +1,10 @@
 """A folder of item files as a backend."""
 
+import errno
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -23,6 +24,8 @@ SUPPORT = Support("Markdown files", lacks=("cycle",))
 SCOPE_FILE = ".muster/side-id"
 FILE_BYTES = 8 * 1024 * 1024
 SHOWN_WARNINGS = 10
+_BUILT_ON = ("description", "labels", "depends_on")
+"""Fields whose new value is worked out from the old, which must therefore still stand."""
 BOM = "\ufeff"
 
 
@@ -48,13 +51,18 @@ class Markdown(Repository):
     def catch_up(self, *, thoroughly: bool) -> list[str]:
         with self.side.db.reading():
             files = self._known()
-        if {name: seen.signature for name, seen in files.items()} != self._scan():
+        signatures = self._scan()
+        if {name: seen.signature for name, seen in files.items()} != signatures:
             with self.side.db.writing():
-                files = self._take_in()
+                known = self._known()  # Another process may have written since the scan.
+                files = self._take_in(known, signatures if known == files else self._scan())
         return _warnings(files)
 
     def reread(self, keys: Sequence[str]) -> None:
-        self._take_in()
+        """Other writers keep the side current, and `update` reads each file again itself."""
+
+    def before_writing(self) -> None:
+        mark_scope(self.root)
 
     def create(self, item: Item) -> Item:
         taken = self.side.keys()
@@ -74,7 +82,7 @@ class Markdown(Repository):
                 current, _ = self._item(name, text)
             except Unreadable as problem:
                 raise Refusal(f"{name} cannot be changed: {problem}") from None
-            if "description" in fields and current.description != before.description:
+            if set(fields) & set(_BUILT_ON) & set(current.differences(before)):
                 raise Refusal(f"{name} was edited just now; read it again", "precondition_failed")
             page = Page(text.removeprefix(BOM))
             item_file.write(page, after, fields)
@@ -98,9 +106,9 @@ class Markdown(Repository):
                         continue
         return found
 
-    def _take_in(self) -> dict[str, Seen]:
-        known, files, items = self._known(), {}, {}
-        for name, signature in self._scan().items():
+    def _take_in(self, known: dict[str, Seen], signatures: dict[str, str]) -> dict[str, Seen]:
+        files, items = {}, {}
+        for name, signature in signatures.items():
             if name in known and known[name].signature == signature:
                 files[name] = known[name]
                 continue
@@ -118,21 +126,28 @@ class Markdown(Repository):
         return files
 
     def _text(self, name: str) -> str:
-        path = os.path.join(self.folder, name)
-        if os.path.islink(path):
-            raise Unreadable("it is a link, which could lead out of the repository; use a file")
         try:
-            with open(path, "rb", buffering=0) as file:
-                if os.fstat(file.fileno()).st_size > FILE_BYTES:
-                    raise Unreadable(f"it is over {FILE_BYTES >> 20} MiB; shorten it")
-                text = file.read().decode()
+            # A link could lead out of the repository.
+            descriptor = os.open(f"{self.folder}/{name}", os.O_RDONLY | os.O_NOFOLLOW)
+            try:
+                data = os.read(descriptor, min(os.fstat(descriptor).st_size, FILE_BYTES) + 1)
+            finally:
+                os.close(descriptor)
         except OSError as error:
-            raise Unreadable(f"it cannot be opened ({error.strerror})") from None
-        except UnicodeDecodeError:
-            text = "\0"
-        if "\0" in text:
-            raise Unreadable("it is not UTF-8 text; save it as UTF-8")
-        return text
+            why = (
+                "is a link; use a file"
+                if error.errno == errno.ELOOP
+                else f"cannot be opened ({error.strerror})"
+            )
+            raise Unreadable(f"it {why}") from None
+        if len(data) > FILE_BYTES:
+            raise Unreadable(f"it is over {FILE_BYTES >> 20} MiB; shorten it")
+        if not data.strip():
+            raise Unreadable("it is empty; write the item, or delete the file")
+        with suppress(UnicodeDecodeError):
+            if b"\0" not in data:
+                return data.decode()
+        raise Unreadable("it is not UTF-8 text; save it as UTF-8")
 
     def _item(self, name: str, text: str) -> tuple[Item, list[str]]:
         def modified() -> str:
@@ -146,7 +161,6 @@ class Markdown(Repository):
         """No file is replaced until all are on the disk, and each is replaced whole."""
         staged = {name: self.folder / f".{os.urandom(8).hex()}.tmp" for name in texts}
         with _explaining("write"):
-            mark_scope(self.root)
             self.folder.mkdir(parents=True, exist_ok=True)
             try:
                 for name, temporary in staged.items():
@@ -234,12 +248,11 @@ def _stage(temporary: Path, text: str, like: Path) -> None:
 
 
 def _sync_folder(folder: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ comments, order and spacing. So this reads the flat part of YAML that items use,
 """
 
 import re
+from functools import lru_cache
 
 import msgspec
 
@@ -18,7 +19,7 @@ ORDER = (
 _ALIASES = {"dependson": "depends_on", "created_at": "created", "updated_at": "updated"}
 
 _FENCE = re.compile(r"^(?:-{3,}|\.{3})[ \t]*$", re.MULTILINE)
-_FIELD = re.compile(r"(\w[\w -]{0,80}):(?!//)(.*)")
+_FLOW = re.compile(r"\[(.*)\](?:\s+#.*)?")
 _OURS = re.compile(r"^(?:id|title|status)[ \t]*:", re.MULTILINE | re.IGNORECASE)
 _QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')(?:\s+#.*)?""")
 _ENTRY = re.compile(r"""\s*("(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^,;]+)\s*[,;]?""")
@@ -27,6 +28,23 @@ _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off)$)[^\W\d](?:[^:#]|:(?
 
 class Unreadable(Exception):
     """Says what is wrong with the file, and what to do."""
+
+
+class _Field(msgspec.Struct):
+    start: int
+    stop: int
+    value: str
+    bullets: list[str] = []
+
+    def carry_on(self, text: str, at: int) -> None:
+        """Take in a line that continues the value."""
+        if self.stop == self.start + 1 and re.fullmatch(r"[>|][+-]?|#.*", self.value):
+            self.value = ""
+        if text[0] == "-" and not self.value:
+            self.bullets.append(text[1:])
+        else:
+            self.value = f"{self.value} {text}".lstrip()
+        self.stop = at + 1
 
 
 class Page:
@@ -53,40 +71,35 @@ class Page:
         self.closing = text[closing.start() : len(text) - len(self.body)]
 
     def _index(self) -> None:
-        """Find the lines of each field: its own, and those that carry its value on."""
-        self.spans: dict[str, range] = {}
-        name = ""
+        self._fields: dict[str, _Field] = {}
+        self.strays: list[str] = []
+        """Lines that are neither a field, nor a part of one, nor a comment."""
+        field = None
         for at, line in enumerate(self.lines):
-            if field := _FIELD.match(line):
-                name = field[1].rstrip().lower().replace("-", "_").replace(" ", "_")
-                name = _ALIASES.get(name, name)
-                if name in self.spans and name in ORDER:
+            typed, colon, value = line.partition(":")
+            if colon and (name := _field_name(typed)):
+                if name in self._fields and name in ORDER:
                     raise Unreadable(f"it has two `{name}` lines; keep one")
-                self.spans[name] = range(at, at + 1)
+                field = self._fields[name] = _Field(at, at + 1, value.strip())
             elif line.startswith(("<<<<<<<", ">>>>>>>")):
                 raise Unreadable("it holds a merge conflict; resolve it")
-            elif name and line.strip() and line[0] in " \t-]" and line.lstrip()[0] != "#":
-                self.spans[name] = range(self.spans[name].start, at + 1)
-
-    def _parts(self, name: str) -> list[str]:
-        if not (span := self.spans.get(name)):
-            return []
-        first = self.lines[span.start].partition(":")[2].strip()
-        if len(span) == 1:
-            return [first]
-        more = (line.strip() for line in self.lines[span.start + 1 : span.stop])
-        first = "" if re.fullmatch(r"[>|][+-]?|#.*", first) else first
-        return [first, *(line for line in more if line and line[0] != "#")]
+            elif (more := line.strip()) and more[0] != "#":
+                if field and line[0] in " \t-]":
+                    field.carry_on(more, at)
+                else:
+                    self.strays.append(more)
 
     def text(self, name: str) -> str:
+        field = self._fields.get(name)
         # In a title, `#12` is far more often meant than a comment.
-        return _scalar(" ".join(self._parts(name)).strip(), comments=name != "title")
+        return _scalar(field.value, comments=name != "title") if field else ""
 
     def entries(self, name: str) -> list[str]:
-        parts = self._parts(name)
-        if len(parts) > 1 and not parts[0] and parts[1].startswith("-"):
-            found = [part.removeprefix("-").strip() for part in parts[1:]]
-        elif flow := re.fullmatch(r"\[(.*)\](?:\s+#.*)?", " ".join(parts).strip()):
+        if not (field := self._fields.get(name)):
+            return []
+        if field.bullets:
+            found = field.bullets
+        elif flow := _FLOW.fullmatch(field.value):
             found = _ENTRY.findall(flow[1])
         else:
             return listed(self.text(name))
@@ -94,12 +107,12 @@ class Page:
 
     def set(self, name: str, value: str) -> None:
         """`value` is written as it is. An empty one takes the field out."""
-        if span := self.spans.get(name):
-            typed, _, old = self.lines[span.start].partition(":")
+        if field := self._fields.get(name):
+            typed, _, old = self.lines[field.start].partition(":")
             remark = _remark(old) if name != "title" else ""
-            self.lines[span.start : span.stop] = [f"{typed}: {value}{remark}"] if value else []
+            self.lines[field.start : field.stop] = [f"{typed}: {value}{remark}"] if value else []
         elif value:
-            earlier = (self.spans[n].stop for n in ORDER[: ORDER.index(name)] if n in self.spans)
+            earlier = (f.stop for n, f in self._fields.items() if n in ORDER[: ORDER.index(name)])
             self.lines.insert(max(earlier, default=0), f"{name}: {value}")
         self._index()
 
@@ -112,6 +125,14 @@ class Page:
 def written(text: str) -> str:
     """The text as a value that YAML readers take for the same text."""
     return text if not text or (text.isprintable() and _PLAIN.fullmatch(text)) else encode(text)
+
+
+@lru_cache(maxsize=256)
+def _field_name(typed: str) -> str | None:
+    if not re.fullmatch(r"\w[\w\s-]{0,80}", typed):
+        return None
+    name = re.sub(r"[\s-]", "_", typed.rstrip().lower())
+    return _ALIASES.get(name, name)
 
 
 def _remark(value: str) -> str:

@@ -13,6 +13,8 @@ from store.providers.standin.items import DEPENDS_ON, OWNER, STATUSES, Body, Ite
 KEY = re.compile(r"W-[a-z0-9]{6}(?![a-z0-9])", re.IGNORECASE)
 SLUG_CHARS = 60
 
+_SEPARATORS = re.compile(r"[\s_'-]")
+_STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")
 _LINES = {"owner": OWNER, "depends_on": DEPENDS_ON}
 _SPELLINGS: dict[Status, tuple[str, ...]] = {
     "todo": ("", "todo", "open", "new", "backlog", "unstarted"),
@@ -31,7 +33,7 @@ _PRIORITY_OF = {
 
 def read(page: Page, stem: str, modified: Callable[[], str]) -> tuple[Item, list[str]]:
     """The item, and a sentence on each value that had to be passed over."""
-    doubts = []
+    doubts = [f"`{line[:60]}` is passed over; write `name: value`" for line in page.strays[:3]]
 
     def doubt(field: str, reads_as: str, fix: str) -> None:
         doubts.append(f"`{field}: {page.text(field)[:60]}` reads as {reads_as}; use {fix}")
@@ -43,22 +45,23 @@ def read(page: Page, stem: str, modified: Callable[[], str]) -> tuple[Item, list
             doubt(field, "no date", "one like 2026-03-01")
         return found
 
-    status = _STATUS_OF.get(re.sub("[ _'-]", "", page.text("status").lower()))
+    status = _STATUS_OF.get(_SEPARATORS.sub("", page.text("status").lower()))
     if status is None:
         doubt("status", "todo", f"one of {', '.join(STATUSES)}")
     priority = _PRIORITY_OF.get(page.text("priority").lower())
     if priority is None:
         doubt("priority", "0 (none)", "1 (urgent) to 4 (low)")
-    body, updated = Body.parse(page.body), moment("updated") or modified()
+    leading, updated = Body.parse(page.body).leading, moment("updated") or modified()
+    depends_on = page.entries("depends_on") or listed(leading.get(DEPENDS_ON, ""))
     item = Item(
         key=page.text("id") or (named[0] if (named := KEY.match(stem)) else stem),
         title=page.text("title") or _heading(page) or stem,
-        description=page.body.strip("\n"),
+        description=page.body.lstrip("\n").rstrip(),
         status=status or "todo",
         priority=priority or 0,
         labels=list(dict.fromkeys(page.entries("labels"))),
-        owner=page.text("owner") or body.leading.get(OWNER) or None,
-        depends_on=page.entries("depends_on") or listed(body.leading.get(DEPENDS_ON, "")),
+        owner=page.text("owner") or leading.get(OWNER) or None,
+        depends_on=list({key.lower(): key for key in depends_on}.values()),
         parent=page.text("parent") or None,
         created_at=moment("created") or updated,
         updated_at=updated,
@@ -80,7 +83,7 @@ def write(page: Page, item: Item, fields: Iterable[str]) -> None:
     for field in fields:
         if field in values:
             page.set(field, values[field])
-        elif text := item.description.replace("\r\n", "\n").strip("\n"):
+        elif text := item.description.replace("\r\n", "\n").lstrip("\n").rstrip():
             page.body = f"{text}\n"
         else:
             page.body = ""
@@ -113,7 +116,8 @@ def _heading(page: Page) -> str | None:
 def _moment(text: str) -> str | None:
     """None where the text is no date, or could be either of two."""
     try:
-        return times.stamp(datetime.fromisoformat(text))
+        moment = datetime.fromisoformat(text)
+        return text if _STAMP.fullmatch(text) else times.stamp(moment)
     except (ValueError, OverflowError):
         pass
     from dateutil import parser  # Slow to import, and rarely needed.

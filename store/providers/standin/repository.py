@@ -49,6 +49,9 @@ class Repository(ABC):
         """Store a label. `carriers` are the items that a new name changes."""
         return self.update(carriers)
 
+    def before_writing(self) -> None:  # noqa: B027
+        """Called before any write, even one that only the side keeps."""
+
     def key_for(self, reference: str) -> str:
         """The key that another spelling stands for."""
         return reference
@@ -73,6 +76,7 @@ class Repository(ABC):
 
     def _write(self, caller: Caller, tool: Write, clock: times.Clock) -> Any:
         """The side's changes stand only if the backend takes its share."""
+        self.before_writing()
         with self.side.db.writing():
             now = times.next_write_time(clock, self.side.recall("written", str, ""))
             self.side.remember("written", now)

@@ -162,8 +162,8 @@ class Side:
 
 def item_of(records: Records, issue: Issue) -> Item:
     def key(other_id: str) -> str:
-        other = records.get(Issue, other_id)
-        return other.identifier if other else issue.outside[other_id]
+        """As it was typed, if the item had it already."""
+        return issue.outside.get(other_id) or records.find_many(Issue, [other_id])[0].identifier
 
     owner = records.get(User, issue.assignee_id)
     return Item(

@@ -5,7 +5,8 @@ from typing import Any
 
 from msgspec import UNSET
 
-from store.db.issue_query import IssueQuery, words_of
+from store.db.issue_query import IssueQuery
+from store.db.issue_search import words_of
 from store.model.records import CLOSED, Comment, Issue, Milestone, Team
 from store.model.refusals import Refusal
 from store.model.shape import Json, canonical

@@ -101,6 +101,15 @@ def test_a_patch_never_overwrites_text_typed_meanwhile(lark, typing_meanwhile):
     assert lark.get_issue(id="a")["estimate"] is None
 
 
+def test_dependencies_typed_loosely_can_still_be_edited(lark, items):
+    for name, text in (("a", "depends_on: B, gone, GONE"), ("b", ""), ("c", "")):
+        (items / f"{name}.md").write_text(f"---\n{text}\n---\n")
+
+    lark.save_issue(id="a", blockedBy=["c"], removeBlockedBy=["gone"])
+
+    assert "depends_on: B, c\n" in (items / "a.md").read_text()
+
+
 def test_side_storage_outlives_a_change_of_branch_and_a_move(world, lark, root, items):
     key = lark.new(dueDate="2026-04-01")
     lark.save_comment(issueId=key, body="Kept")
@@ -130,6 +139,7 @@ def test_files_that_cannot_be_read_are_named_and_the_rest_listed(lark, items, tm
     (items / "W-abc123-real.md").write_text("---\nid: W-abc123\ntitle: Real\ndepends_on: x\n---\n")
     (items / "copy.md").write_text("---\nid: W-abc123\ntitle: Copy\n---\n")
     (items / "wide.md").write_text("---\ntitle: Wide\n---\n", encoding="utf-16")
+    (items / "empty.md").touch()
     (items / "README.md").write_text("# About")
     (tmp_path / "private.md").write_text("# Private")
     (items / "link.md").symlink_to(tmp_path / "private.md")
@@ -138,11 +148,23 @@ def test_files_that_cannot_be_read_are_named_and_the_rest_listed(lark, items, tm
 
     (issue,) = page["issues"]
     assert (issue["title"], issue["relations"]["blockedBy"][0]["external"]) == ("Real", True)
-    assert [each.split(":")[0] for each in page["warnings"]] == ["copy.md", "link.md", "wide.md"]
+    named = [each.split(":")[0] for each in page["warnings"]]
+    assert named == ["copy.md", "empty.md", "link.md", "wide.md"]
     with refused(match="wide.md: left out, because it is not UTF-8"):
         lark.get_issue(id="wide")
     (items / "W-abc123-real.md").unlink()
     assert lark.get_issue(id="W-abc123")["title"] == "Copy"
+
+
+def test_a_convention_is_read_as_people_type_it(lark, root):
+    file = root / ".muster/tracking.json"
+    file.write_text('{"schema_version": "1", "Backend": "Markdown", "Directory": "docs/todo/"}')
+    lark.new()
+    assert len(os.listdir(root / "docs/todo")) == 1
+
+    file.write_text('{\n"backend": "markdown",\n// a comment\n}')
+    with refused("convention_unreadable", match="on line 3"):
+        lark.new()
 
 
 def test_a_convention_cannot_reach_outside_its_repository(lark, root):

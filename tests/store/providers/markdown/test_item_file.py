@@ -60,12 +60,16 @@ def test_a_title_may_hold_what_yaml_would_choke_on():
 
 
 def test_a_value_that_means_nothing_or_two_things_is_named():
-    text = CLEAN.replace("in_progress", "parked").replace("priority: 2", "priority: 9")
+    text = (
+        CLEAN.replace("owner: lark", "owner = lark")
+        .replace("in_progress", "parked")
+        .replace("priority: 2", "priority: 9")
+    )
     item, doubts = read(text.replace("2026-03-01T00:00:00.000Z", "01/02/2026"))
 
     assert (item.status, item.priority, item.created_at) == ("todo", 0, item.updated_at)
     named = [doubt.split("`")[1] for doubt in doubts]
-    assert named == ["status: parked", "priority: 9", "created: 01/02/2026"]
+    assert named == ["owner = lark", "status: parked", "priority: 9", "created: 01/02/2026"]
 
 
 @pytest.mark.parametrize(
