@@ -24,8 +24,9 @@ def listen(host: str = "127.0.0.1", port: int = 0) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0].lower()
         raise Unavailable(
-            f"cannot listen on {host} port {port} ({error}); choose another `--host` or `--port`"
+            f"cannot listen on {host} port {port} ({cause}); choose another `--host` or `--port`"
         ) from error
     # Accepted sockets inherit these. Without the first, each reply would wait 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
@@ -40,8 +41,8 @@ def tls_context(certificate: Path, key: Path | None) -> ssl.SSLContext:
         context.load_cert_chain(certificate, key)
     except OSError as error:
         raise BadInput(
-            f"cannot use the certificate {certificate} ({error.strerror}); "
-            "give a certificate chain and its own private key, both in PEM format"
+            f"cannot serve TLS with {certificate}; "
+            "give a certificate chain and its own private key, both readable and in PEM format"
         ) from error
     return context
 
