@@ -21,6 +21,13 @@ class Sql(NamedTuple):
     params: tuple[Any, ...] = ()
 
 
+class Word(NamedTuple):
+    """A word of a search. Unless it is whole, it matches any word that it starts."""
+
+    text: str
+    is_whole: bool = False
+
+
 def joined(operator: str, parts: Iterable[Sql]) -> Sql:
     parts = list(parts) or [Sql("1 = 1" if operator == "AND" else "1 = 0")]
     text = f" {operator} ".join(part.text for part in parts)
@@ -134,10 +141,10 @@ class Database(ABC):
     def clear_words(self, table: str) -> None: ...
 
     @abstractmethod
-    def with_words(self, table: str, words: Sequence[str]) -> Sql:
-        """Selects the `num` of each row that has a word starting with each of `words`."""
+    def with_words(self, table: str, words: Sequence[Word]) -> Sql:
+        """Selects the `num` of each row that has all of `words`."""
 
-    def has_words(self, table: str, words: Sequence[str]) -> Sql:
+    def has_words(self, table: str, words: Sequence[Word]) -> Sql:
         """The same, as a test on a row of the table that was found another way."""
         matches = self.with_words(table, words)
         return Sql(f"{self.unindexed(f'{table}.num')} IN ({matches.text})", matches.params)

@@ -28,9 +28,14 @@ class _Folding(dict[int, str]):
 _FOLDING = _Folding()
 
 
+def folded(text: str) -> str:
+    """The text as the index sees it: plain small letters and digits, with spaces between words."""
+    return text.translate(_FOLDING)
+
+
 def folded_words(text: str) -> set[str]:
     """The words that SQLite's index would hold."""
-    return set(text.translate(_FOLDING).split())
+    return set(folded(text).split())
 
 
 def lowercase(text: str) -> str:

@@ -1,23 +1,18 @@
 """Finds issues by any mix of filters, reading about as many rows as it returns."""
 
-import re
 from typing import Any, Literal
 
 import msgspec
 
 from store.db.database import Database, Sql, joined, one_of
+from store.db.issue_search import ISSUE_TEXT, Narrowing, Search, is_few
 from store.model.records import Issue, urgency
-
-ISSUE_TEXT = ("identifier", "title", "description")
-
-FEW = 600
-"""Fewer matches than this are fetched and sorted. More are met sooner by walking in order."""
 
 Position = tuple[int, str, str]
 """Where an issue stands in a list: its urgency, its time and its key."""
 
-# Scripts written without spaces: the word index cannot find a word inside a run of them.
-_UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
+_READ_LIMIT = 500
+"""Longer pages of a search go straight to the index."""
 
 
 class IssueQuery(msgspec.Struct, kw_only=True):
@@ -30,7 +25,7 @@ class IssueQuery(msgspec.Struct, kw_only=True):
     substring: str = ""
     """Looked for anywhere in the key, title or description. It has no index."""
     search: str = ""
-    """Words that each start a word of the issue, or all of one of its comments."""
+    """Words to find through the index, in the issue or its comments."""
     conditions: list[Sql] = []
     include_archived: bool = False
     newest_by: Literal["created_at", "updated_at"] = "updated_at"
@@ -40,14 +35,25 @@ class IssueQuery(msgspec.Struct, kw_only=True):
 
     def page(self, db: Database, after: Position | None, limit: int, offset: int = 0) -> Sql:
         """What follows WHERE in a query on `issues`."""
-        where = self.where(db)
-        if after:
-            beyond = Sql(f"(urgency, {self.newest_by}, key) < (?, ?, ?)", after)
-            where = joined("AND", [where, beyond])
-        order = f"urgency DESC, {self.newest_by} DESC, key DESC"
-        # Choosing by `num` first keeps the wide rows out of any sort.
-        chosen = f"SELECT num FROM issues WHERE {where.text} ORDER BY {order} LIMIT ? OFFSET ?"
-        return Sql(f"num IN ({chosen}) ORDER BY {order}", (*where.params, limit, offset))
+        order = f"ORDER BY urgency DESC, {self.newest_by} DESC, key DESC"
+
+        def in_order(query: IssueQuery) -> Sql:
+            """Choosing by `num` first keeps the wide rows out of any sort."""
+            tests = [query.where(db)]
+            tests += [Sql(f"(urgency, {self.newest_by}, key) < (?, ?, ?)", after)] if after else []
+            where = joined("AND", tests)
+            return Sql(f"SELECT num FROM issues WHERE {where.text} {order}", where.params)
+
+        search = Search(self.search)
+        if search.words and not (search.exact or self.substring or offset) and limit <= _READ_LIMIT:
+            unsearched = in_order(msgspec.structs.replace(self, search=""))
+            if nums := search.by_reading(db, unsearched, limit):
+                chosen = one_of("num", nums)
+                return Sql(f"{chosen.text} {order}", chosen.params)
+        chosen = in_order(self)
+        return Sql(
+            f"num IN ({chosen.text} LIMIT ? OFFSET ?) {order}", (*chosen.params, limit, offset)
+        )
 
     def count(self, db: Database) -> int:
         where = self.where(db)
@@ -56,14 +62,14 @@ class IssueQuery(msgspec.Struct, kw_only=True):
     def where(self, db: Database) -> Sql:
         tests = [*self.conditions]
         narrow = [_labelled(db, label) for label in self.labels]
-        if self.search.strip():
-            indexed, exact = _searched(db, self.search)
-            narrow += indexed
-            tests += exact
+        search = Search(self.search)
+        if search.words:
+            narrow.append(search.by_index(db))
+        tests += search.exact_tests(db)
         if self.substring:
             tests.append(db.containing("data", ISSUE_TEXT, self.substring))
         # A handful of matches is the best way in, so the other indexes must not compete with it.
-        led_by_few = any(is_few for is_few, _ in narrow)
+        led_by_few = any(each.is_few for each in narrow)
         for column, values in self.columns.items():
             tests.append(among(db.unindexed(column) if led_by_few else column, values))
         if self.is_open is not None:
@@ -72,7 +78,7 @@ class IssueQuery(msgspec.Struct, kw_only=True):
             )
         if not self.include_archived:
             tests.append(Sql("archived = 0"))
-        return joined("AND", [test for _, test in narrow] + tests)
+        return joined("AND", [each.test for each in narrow] + tests)
 
 
 def among(column: str, values: list[Any]) -> Sql:
@@ -81,49 +87,8 @@ def among(column: str, values: list[Any]) -> Sql:
     return joined("OR", allowed + [Sql(f"{column} IS NULL")] * (None in values))
 
 
-def words_of(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text)
-
-
-def _is_few(db: Database, matches: Sql) -> bool:
-    few = FEW * db.walking_cost
-    capped = f"SELECT count(*) FROM ({matches.text} LIMIT {few}) AS matches"
-    return bool(db.value(capped, matches.params) < few)
-
-
-def _labelled(db: Database, label: str) -> tuple[bool, Sql]:
+def _labelled(db: Database, label: str) -> Narrowing:
     ids = Sql("SELECT id FROM issue_labels WHERE value = ?", (label,))
-    if _is_few(db, ids):
-        return True, Sql(f"id IN ({ids.text})", ids.params)
-    return False, Sql(f"EXISTS ({ids.text} AND issue_labels.id = issues.id)", ids.params)
-
-
-def _searched(db: Database, text: str) -> tuple[list[tuple[bool, Sql]], list[Sql]]:
-    """A test by the word index, and exact tests for terms such as `C++` that it cannot see."""
-    terms = [term.strip('"') or term for term in text.split()]
-    spaced = [term for term in terms if term.isascii() or not re.search(_UNSPACED, term)]
-    exact = [mentioned(db, term) for term in terms if not (term in spaced and term.isalnum())]
-    words = words_of(" ".join(spaced))
-    if not words:
-        return [], exact
-    own, said = db.with_words("issues", words), db.with_words("comments", words)
-    matches = Sql(
-        f"{own.text} UNION ALL SELECT about.num FROM ({said.text}) AS said "
-        "JOIN comments ON comments.num = said.num JOIN issues AS about ON about.id = target_id",
-        own.params + said.params,
-    )
-    if _is_few(db, matches):
-        return [(True, Sql(f"num IN ({matches.text})", matches.params))], exact
-    in_own, in_said = db.has_words("issues", words), db.has_words("comments", words)
-    return [(False, joined("OR", [in_own, _in_a_comment(in_said)]))], exact
-
-
-def mentioned(db: Database, term: str) -> Sql:
-    in_body = db.containing("comments.data", ["body"], term)
-    return joined("OR", [db.containing("data", ISSUE_TEXT, term), _in_a_comment(in_body)])
-
-
-def _in_a_comment(test: Sql) -> Sql:
-    return Sql(
-        f"EXISTS (SELECT 1 FROM comments WHERE target_id = issues.id AND {test.text})", test.params
-    )
+    if is_few(db, ids):
+        return Narrowing(Sql(f"id IN ({ids.text})", ids.params), True)
+    return Narrowing(Sql(f"EXISTS ({ids.text} AND issue_labels.id = issues.id)", ids.params), False)

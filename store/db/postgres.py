@@ -16,6 +16,7 @@ from store.db.database import (
     Params,
     Row,
     Sql,
+    Word,
     joined,
 )
 from store.db.folding import capitals, folded_words, lowercase
@@ -273,11 +274,11 @@ class Postgres(Database):
     def clear_words(self, table: str) -> None:
         self.execute(f"DELETE FROM {table}_words")
 
-    def with_words(self, table: str, words: Sequence[str]) -> Sql:
+    def with_words(self, table: str, words: Sequence[Word]) -> Sql:
         test = _matching(words)
         return Sql(f"SELECT num FROM {table}_words WHERE {test.text}", test.params)
 
-    def has_words(self, table: str, words: Sequence[str]) -> Sql:
+    def has_words(self, table: str, words: Sequence[Word]) -> Sql:
         # With IN, a set of matches too large to hash would be read again for each row.
         test = _matching(words)
         own = f"SELECT {test.text} FROM {table}_words WHERE num = {table}.num"
@@ -316,10 +317,14 @@ def _words(text: str) -> list[str]:
     return sorted({word[:WORD_CHARS] for word in folded_words(text)})
 
 
-def _matching(words: Sequence[str]) -> Sql:
-    starts = _words(" ".join(words))
-    in_vector = Sql("words @@ ?::tsquery", (" & ".join(f"'{start}':*" for start in starts),))
-    in_overflow = [Sql("strpos(overflow, ?) > 0", (f" {start}",)) for start in starts]
+def _matching(words: Sequence[Word]) -> Sql:
+    starts = [(start, is_whole) for text, is_whole in words for start in _words(text)]
+    query = " & ".join(f"'{start}'" + ("" if is_whole else ":*") for start, is_whole in starts)
+    in_vector = Sql("words @@ ?::tsquery", (query,))
+    in_overflow = [
+        Sql("strpos(overflow || ' ', ?) > 0", (f" {start}" + " " * is_whole,))
+        for start, is_whole in starts
+    ]
     overflowing = joined("AND", [Sql("overflow IS NOT NULL"), *in_overflow])
     return joined("OR", [in_vector, overflowing] if starts else [])
 

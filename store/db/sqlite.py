@@ -16,6 +16,7 @@ from store.db.database import (
     Params,
     Row,
     Sql,
+    Word,
     joined,
 )
 from store.db.folding import lowercase
@@ -187,10 +188,10 @@ class Sqlite(Database):
     def clear_words(self, table: str) -> None:
         self.execute(f"INSERT INTO {table}_words ({table}_words) VALUES ('delete-all')")
 
-    def with_words(self, table: str, words: Sequence[str]) -> Sql:
+    def with_words(self, table: str, words: Sequence[Word]) -> Sql:
         return Sql(
             f"SELECT rowid AS num FROM {table}_words WHERE {table}_words MATCH ?",
-            (" ".join(f'"{word}"*' for word in words),),
+            (" ".join(f'"{text}"' + ("" if is_whole else "*") for text, is_whole in words),),
         )
 
     def containing(self, data: str, fields: Sequence[str], needle: str) -> Sql:

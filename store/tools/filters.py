@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from store.db.database import Sql
-from store.db.issue_query import IssueQuery, among, mentioned
+from store.db.issue_query import IssueQuery, among
+from store.db.issue_search import mentioned
 from store.model.refusals import Refusal, suggestion
 from store.tools import filter_fields
 from store.tools.context import Tx

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from msgspec import UNSET, Meta
 
 from store.db.database import Sql
-from store.db.issue_query import IssueQuery, Position, words_of
+from store.db.issue_query import IssueQuery, Position
+from store.db.issue_search import words_of
 from store.model.records import CLOSED, Comment, Issue, IssueStatus
 from store.model.shape import Json
 from store.tools import cycle_rules, issue_views, lookup, snapshots

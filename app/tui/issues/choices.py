@@ -6,7 +6,8 @@ from app.tui.dialogs.picker import Choice
 from app.tui.issues.look import priority_icon, status_icon
 from app.tui.issues.view import statuses_in_flow
 from app.tui.text import one_line
-from store.db.issue_query import IssueQuery, words_of
+from store.db.issue_query import IssueQuery
+from store.db.issue_search import words_of
 from store.model.records import PRIORITY_LABELS, Issue, Label, Project, User
 from store.tools.context import OWNER_USER_ID, Tx
 

@@ -1,6 +1,6 @@
 import pytest
 
-from store.db import issue_query
+from store.db import issue_search
 from tests.support.calling import keys, refused
 
 
@@ -17,7 +17,7 @@ def every_page(call, **arguments):
 @pytest.fixture(params=["few matches", "many matches"])
 def either_plan(request, monkeypatch):
     if request.param == "many matches":
-        monkeypatch.setattr(issue_query, "FEW", 0)
+        monkeypatch.setattr(issue_search, "FEW", 0)
 
 
 def test_the_only_urgent_issue_comes_first_and_paging_gives_each_once(lark):
@@ -114,6 +114,19 @@ def test_punctuation_in_a_search_is_text(lark, text, either_plan):
     wanted = lark.new(f"About 全文{text}機能" if text == "検索" else f"About {text} here")
 
     assert keys(lark.search_issues(query=text)) == [wanted]
+
+
+def test_a_common_word_pages_the_same_by_reading_as_by_the_index(lark, monkeypatch):
+    for n in range(40):
+        key = lark.new(("Café order", "Tea", "decaf", "CAFETERIA")[n % 4], priority=n % 5)
+        if n % 7 == 0:
+            lark.save_comment(issueId=key, body="More\ncafe")
+
+    by_reading = every_page(lark.search_issues, query="cafe", limit=3)
+    monkeypatch.setattr(issue_search, "ONE_IN", 0)
+
+    assert len(by_reading) == 22
+    assert every_page(lark.search_issues, query="cafe", limit=3) == by_reading
 
 
 def test_search_follows_edits(lark):

@@ -27,11 +27,11 @@ CREATE TABLE issues (
 );
 CREATE INDEX issues_by_key ON issues (key);
 -- Each list's index ends in the columns that usually filter it, so a page reads only its own rows.
-CREATE INDEX issues_in_order ON issues (urgency, updated_at, key, archived);
+CREATE INDEX issues_in_order ON issues (urgency, updated_at, key, archived, creator_id);
 CREATE INDEX issues_by_creation ON issues (urgency, created_at, key, archived, open);
 CREATE INDEX issues_open ON issues (urgency, updated_at, key, archived, open) WHERE open = 1;
 CREATE INDEX issues_by_home ON issues (home, urgency, updated_at, key, archived, open);
-CREATE INDEX issues_by_status ON issues (status_id, urgency, updated_at, key, archived);
+CREATE INDEX issues_by_status ON issues (status_id, urgency, updated_at, key, archived, created_at);
 CREATE INDEX issues_by_assignee ON issues (assignee_id, urgency, updated_at, key, archived, open)
     WHERE assignee_id IS NOT NULL;
 CREATE INDEX issues_workable ON issues (urgency DESC, created_at, key, home) WHERE workable = 1;
