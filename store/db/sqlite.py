@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from store.model.refusals import Damaged, Unavailable
 from store.model.shape import encode
 
 POLL_SECONDS = 0.01
+RETRY_SECONDS = 0.002
 
 _TURNS: "dict[Path, threading.RLock]" = {}
 """One process's writers queue here. SQLite would have them sleep on, after its lock is free."""
@@ -50,24 +51,32 @@ class Sqlite(Database):
                 check_same_thread=False,
                 cached_statements=512,
             )
-            self._use_write_ahead_log()
+            self._execute_in_turn("PRAGMA journal_mode = WAL")
             self._connection.executescript(
-                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;"
                 "PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 16000000"
             )
             self._connection.create_function("lowercase", 1, _lowercase, deterministic=True)
 
-    def _use_write_ahead_log(self) -> None:
-        # SQLite does not wait for this lock, so processes that create a file together take turns.
+    def _execute_in_turn(self, sql: str) -> None:
+        """Ask for a lock again and again, in short waits.
+
+        SQLite's own waits grow to 100 ms, so among busy writers whoever has waited longest is
+        least likely to be next. It does not wait at all to change the journal mode.
+        """
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
-        while True:
-            try:
-                self._connection.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.005)
+        self._connection.execute("PRAGMA busy_timeout = 0")
+        try:
+            while True:
+                try:
+                    self._connection.execute(sql)
+                    return
+                except sqlite3.OperationalError as error:
+                    if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+                    time.sleep(RETRY_SECONDS)
+        finally:
+            self._connection.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}")
 
     def execute(self, sql: str, params: Params = ()) -> Iterator[Row]:
         return self._connection.execute(sql, params)
@@ -85,22 +94,22 @@ class Sqlite(Database):
                 statement = ""
 
     def reading(self) -> AbstractContextManager[None]:
-        return self._transaction("BEGIN")
+        return self._transaction(self._connection.execute, "BEGIN")
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         if not self._turn.acquire(timeout=LOCK_WAIT_SECONDS):
             raise Unavailable(f"cannot use {self.name}: another write has held it too long")
         try:
-            with self._transaction("BEGIN IMMEDIATE"):
+            with self._transaction(self._execute_in_turn, "BEGIN IMMEDIATE"):
                 yield
         finally:
             self._turn.release()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[None]:
+    def _transaction(self, execute: Callable[[str], object], begin: str) -> Iterator[None]:
         try:
-            self._connection.execute(begin)
+            execute(begin)
             try:
                 yield
                 self._connection.commit()

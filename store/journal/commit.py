@@ -203,7 +203,7 @@ def _entities(changes: list[Change]) -> list[Entity]:
     found: dict[str, Entity] = {}
     for record in (change.record for change in changes if change.table.synced):
         if isinstance(record, Event):
-            found.setdefault(record.issue_id, Entity("issue", record.issue_id, record.identifier))
+            found[record.issue_id] = Entity("issue", record.issue_id, record.identifier)
         elif isinstance(record, Lease):
             found.setdefault(record.id, Entity("issue", record.id))
         elif not isinstance(record, User):
