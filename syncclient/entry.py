@@ -49,7 +49,7 @@ class Entry(Shape, kw_only=True):
     not_before: str | None = None
     attempts: int = 0
     is_committed: bool = False
-    """The pool has seen a commit under its key. A refusal makes one too."""
+    """Its key is known to be spent, by a commit that applied it or by a refusal."""
     reason: str | None = None
     message: str | None = None
     conflicts: list[Json] = []  # noqa: RUF012

@@ -118,18 +118,23 @@ class Outbox:
             return
         entry.state = "held" if refusal.reason == "store_replaced" else "refused"
         entry.reason, entry.message, entry.conflicts = refusal.reason, refusal.detail, conflicts
+        entry.is_committed = True
         self.save(entry)
         self.hold_dependents(entry)
 
     def note_commit(self, commit: wire.WireCommit) -> None:
         entry = self.with_key(commit.idempotency_key) if commit.idempotency_key else None
-        if entry and entry.actor.key == commit.actor.key and entry.state != "refused":
+        if entry is None or entry.actor.key != commit.actor.key:
+            return
+        is_news, entry.is_committed = not entry.is_committed, True
+        if commit.deltas or entry.state == "applied":
             # A commit that changed something was no refusal, so the reply need not be awaited.
-            entry.is_committed = True
-            if commit.deltas or entry.state == "applied":
-                self.retire(entry)
-            else:
-                self.save(entry)
+            self.retire(entry)
+        elif is_news and entry.state in ("held", "refused") and entry.reason != "actor_changed":
+            # A late copy of the request arrived. Sending it again only asks what came of that.
+            self.requeue(entry, new_key=False)
+        else:
+            self.save(entry)
 
     def retire(self, entry: Entry) -> None:
         entry.state, entry.reason, entry.message = "retired", None, None

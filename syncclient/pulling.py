@@ -19,7 +19,7 @@ BATCH_MODELS = 100
 BATCHES_A_STEP = 10
 
 _UNDECIDED: tuple[State, ...] = (*PENDING, "held")
-_AT_STAKE: tuple[State, ...] = (*_UNDECIDED, "retired")
+_AT_STAKE: tuple[State, ...] = (*_UNDECIDED, "refused", "retired")
 
 
 def catch_up(replica: Replica, remote: Remote) -> None:
@@ -127,7 +127,7 @@ def _settle(
         elif receipt and receipt.state == "applied":
             entry.state, entry.is_committed = "applied", False
             outbox.save(entry)
-        elif entry.state == "held":
+        elif entry.state in ("held", "refused"):
             entry.is_committed = receipt is not None
             outbox.save(entry)
         elif history_changed and entry.actor.key == _actor_key(state):
