@@ -52,6 +52,7 @@ def import_(
     The format is told from the content. Run it again to take what has changed there: nothing
     is doubled, and what you have edited here stays.
     """
+    from store.providers import whereabouts
     from store.providers.imports.files import import_file
 
     if session.service:
@@ -63,6 +64,9 @@ def import_(
     has_store = session.home.database_url or session.home.store.exists()
     store = nullcontext(session.tracker) if has_store or not dry_run else Tracker(Sqlite(None))
     with store as tracker, progress_bar(session) as progress:
+        # A built-in repository lists only its own project, so that is where its imports go.
+        here = whereabouts.of_folder(tracker.db, Path.cwd())
+        project = project or (here.tracker_project_id if here.backend == "builtin" else None)
         result = import_file(
             tracker,
             session.caller,

@@ -8,6 +8,7 @@ from store.providers.routing import router
 from store.providers.routing.places import Place, unroutable
 from store.tools.tool import Tool
 
+_NARROWING = {"project", "filter", "cursor"}
 HISTORY_NOTE = (
     "Linear history: this is what Linear holds. A project that was cut over lives in the "
     "built-in tracker, and may have changed there since."
@@ -16,6 +17,7 @@ HISTORY_NOTE = (
 
 def attempt(host: Host, tool: Tool, repo: str | None, *, may_wait: bool) -> Outcome:
     db, caller = host.tracker.db, host.caller
+    asks_for_all = tool.tool_name() == "list_issues" and not tool.given().keys() & _NARROWING
     with db.reading():
         place = router.route(db, caller, tool, repo, host.cwd)
         if place.backend == "builtin" and place.project and not isinstance(tool, HostTool):
@@ -24,7 +26,12 @@ def attempt(host: Host, tool: Tool, repo: str | None, *, may_wait: bool) -> Outc
         _require_linear(place, has_project=bool(caller.project))
         return _outcome(host, tool.perform(host))
     if place.backend == "builtin":
-        return host.tracker.attempt(caller, tool)
+        outcome = host.tracker.attempt(caller, tool)
+        if asks_for_all and place.project and not outcome.result["issues"]:
+            with db.reading():
+                if warnings := router.beyond_the_scope(db, place.project):
+                    outcome.result["warnings"] = warnings
+        return outcome
     return _outcome(host, _elsewhere(host, place, tool, may_wait))
 
 

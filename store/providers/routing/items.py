@@ -103,11 +103,14 @@ def require_whole_store(db: Database) -> None:
             places.require_held(db, project)
 
 
-def elsewhere(db: Database, tool: Tool) -> Iterator[tuple[str, Place]]:
-    """Each reference that is a registered project's name, or an issue of its repository."""
+def registered_names(db: Database, tool: Tool) -> Iterator[tuple[str, Place]]:
     for name in references.to_projects(tool):
         if project := registry.get(db, name):
             yield name, places.of_project(db, project)
+
+
+def issues_elsewhere(db: Database, tool: Tool) -> Iterator[tuple[str, Place]]:
+    """Each reference to an item in the files, or on the GitHub, of a registered repository."""
     keys = [key for key in references.to_issues(tool) if re.match(r"(?i)w-|.+/.+#", key)]
     for project in registry.every(db) if keys else ():
         for root in project.roots:

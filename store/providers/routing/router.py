@@ -4,6 +4,7 @@ from pathlib import Path
 
 from store.db.database import Database
 from store.model.actors import Caller
+from store.model.ledger import UNPROJECTED
 from store.model.refusals import Refusal
 from store.providers import references
 from store.providers.registry import Registered
@@ -29,7 +30,8 @@ def _explicit(db: Database, tool: Tool, repo: str, cwd: Path | None) -> Place:
     place = places.of_repo(db, repo, cwd)
     if place.backend == "linear":
         # What Linear still has of a cut-over project is a frozen copy.
-        return _only(_cut_over(db, items.named_by(db, tool))) or place
+        cut_over = _cut_over(db, items.named_by(db, tool))
+        return _only(cut_over) if cut_over else place
     if place.backend == "builtin" and place.project:
         for name in references.to_projects(tool):
             homes = {record.home for record in items.projects_named(db, name)}
@@ -44,19 +46,40 @@ def _implicit(db: Database, caller: Caller, tool: Tool, cwd: Path | None) -> Pla
     # Projects go by names, which any backend may have too. Keys and UUIDs are this store's own.
     keys = {*references.to_issues(tool), *references.to_others(tool)}
     born_here = any(r.reference in keys and not r.is_copy for each in named for r in each)
-    # A registered name stands for wherever its project is now, even if this store once held it.
-    by_reference = _cut_over(db, named) | dict(items.elsewhere(db, tool))
-    if place := _only(by_reference):
-        if place.backend == "builtin" or not born_here:
+    by_reference, by_name = _cut_over(db, named), dict(items.registered_names(db, tool))
+    # The name of a project that was once here stands for wherever it is now.
+    by_reference |= {name: by_name[name] for name in by_name.keys() & by_reference.keys()}
+    by_reference |= items.issues_elsewhere(db, tool)
+    if not by_reference:
+        place = _of_caller(db, caller, cwd)
+        if place.backend != "builtin":
+            # A name may be one of that backend's own projects, which cannot be seen from here.
+            return Place("builtin", "it holds that record") if born_here else place
+        if not by_name:
             return place
-        raise unroutable(f"the call names records of the built-in tracker and of {place}; split it")
-    if caller.project:
-        place = places.of_worker(db, caller.project)
-    else:
-        place = (cwd and places.of_folder(db, cwd)) or places.by_default(db)
+        by_reference = _unshared(db, by_name)
+    place = _only(by_reference)
     if place.backend != "builtin" and born_here:
-        return Place("builtin", "it holds that record")
+        raise unroutable(f"the call names records of the built-in tracker and of {place}; split it")
+    if place.backend == "linear" and place.convention and place.convention.linear:
+        references.rename_project(tool, place.name, place.convention.linear.project or place.name)
     return place
+
+
+def _of_caller(db: Database, caller: Caller, cwd: Path | None) -> Place:
+    if caller.project:
+        return places.of_worker(db, caller.project)
+    return (cwd and places.of_folder(db, cwd)) or places.by_default(db)
+
+
+def _unshared(db: Database, by_name: dict[str, Place]) -> dict[str, Place]:
+    for name, place in by_name.items():
+        own = place.project and place.project.tracker_project_id
+        if any(record.home != own for record in items.projects_named(db, name)):
+            raise unroutable(
+                f"`{name}` is a project in this store, and one in {place}; use a UUID, or `repo`"
+            )
+    return by_name
 
 
 def _cut_over(db: Database, named: list[list[items.Held]]) -> dict[str, Place]:
@@ -64,12 +87,12 @@ def _cut_over(db: Database, named: list[list[items.Held]]) -> dict[str, Place]:
     return {name: Place("builtin", "it holds that record", project) for name, project in found}
 
 
-def _only(by_reference: dict[str, Place]) -> Place | None:
+def _only(by_reference: dict[str, Place]) -> Place:
     distinct = {(place.name, str(place)): name for name, place in by_reference.items()}
     if len(distinct) > 1:
         each = " and ".join(f"`{name}` is in {where}" for (_, where), name in distinct.items())
         raise unroutable(f"{each}; a call goes to one project, so split it or pass `repo`")
-    return next(iter(by_reference.values()), None)
+    return next(iter(by_reference.values()))
 
 
 def _is_own(db: Database, caller: Caller, place: Place) -> bool:
@@ -90,3 +113,10 @@ def scoped(db: Database, caller: Caller, tool: Tool, project: Registered) -> Cal
         return caller
     is_held = caller.role in ("worker", "external") and name not in SHARED_BY_PROJECTS
     return Caller(caller.actor, caller.role, project_id, is_held)
+
+
+def beyond_the_scope(db: Database, project: Registered) -> list[str]:
+    """For a list that came back empty, though the store has open work in no project."""
+    count = db.value("SELECT count(*) FROM issues WHERE home = ? AND open = 1", (UNPROJECTED,))
+    told = f"Only {project.name} is listed. Open issues in no project: {count:,}"
+    return [f"{told}; the filter `project:none` shows them."] if count else []

@@ -37,6 +37,23 @@ def test_init_sets_a_repository_up_in_one_step_and_may_be_run_again(muster, shop
     assert "muster backend set" in muster.refused("init", "--backend", "markdown")["message"]
 
 
+def test_work_from_before_init_is_pointed_to(muster, shop):
+    earlier = muster.new()
+    muster("init")
+
+    assert "project:none" in muster("list").err
+    assert muster.keys("list", "project:none") == [earlier]
+
+
+def test_an_import_joins_the_repositorys_project(muster, shop):
+    muster("init")
+    (shop / "issues.jsonl").write_text('{"id": "bd-1", "title": "Old", "status": "open"}\n')
+
+    muster("import", shop / "issues.jsonl")
+
+    assert muster.keys("list") == ["bd-1"]
+
+
 def test_init_takes_the_github_repository_from_origin(muster, shop, github):
     assert "--github" in muster.refused("init", "--backend", "github")["message"]
     assert muster.json("backend")["projects"] == [] and not (shop / ".muster").exists()

@@ -71,8 +71,6 @@ def call(host: Host, place: Place, tool: Tool) -> Any:
 def _apply_scope(tool: Tool, place: Place) -> None:
     """A convention's team, project and label stand in for those that a call leaves out."""
     scope = (place.convention and place.convention.linear) or LinearScope("")
-    if scope.project:
-        references.rename_project(tool, place.name, scope.project)
     if isinstance(tool, ListIssues | SearchIssues):
         chosen = {field for field, _ in listing.terms_of(tool)} | tool.given().keys()
         if not chosen & {"team", "project", "parentId"}:

@@ -294,7 +294,17 @@ def test_a_local_record_stays_local_and_other_items_are_found_from_anywhere(
     found = [lark.get_issue(id=key)["title"] for key in (local, note, "acme/shop#1")]
 
     assert found == ["Local", "Note", "Hosted"]
-    assert titles(lark, project="notes") == ["Note"]
+
+
+def test_a_registered_name_routes_only_where_it_can_mean_nothing_else(world, app, linear, lead):
+    world.at(world.repository("notes", "markdown")).new("Note")
+    linear.project("Notes")
+
+    assert titles(world.at(None), project="notes") == ["Note"]
+    assert world.at(app).new(project="Notes") == "ENG-1"
+    lead.save_project(name="Notes")
+    with refused("unroutable", match="use a UUID, or `repo`"):
+        world.at(None).new(project="Notes")
 
 
 def test_the_same_issues_from_the_root_a_subfolder_and_a_worktree(world):

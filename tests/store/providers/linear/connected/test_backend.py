@@ -51,7 +51,7 @@ def test_a_conventions_project_and_label_scope_lists_and_new_issues(world, linea
     made = linear.get("Issue", lark.new())
 
     assert (made["projectId"], made["labelIds"]) == (project["id"], [label["id"]])
-    assert keys(lark.list_issues()) == keys(lark.list_issues(project="web")) == ["ENG-2"]
+    assert keys(lark.list_issues()) == keys(world.at(None).list_issues(project="web")) == ["ENG-2"]
     assert keys(lark.list_issues(team="ENG")) == ["ENG-2", "ENG-1"]
 
 
