@@ -23,7 +23,8 @@ from store.db.folding import lowercase
 from store.model.refusals import Damaged, Unavailable
 from store.model.shape import encode
 
-POLL_SECONDS = 0.01
+BUSY_POLL_SECONDS, QUIET_POLL_SECONDS = 0.003, 0.02
+"""How often to look for others' commits: within a second of the last one, and after that."""
 RETRY_SECONDS = 0.002
 
 _TURNS: "dict[Path, threading.RLock]" = {}
@@ -39,6 +40,7 @@ class Sqlite(Database):
         self.name = str(path or "memory")
         self._remedy = if_damaged
         self._data_version: int | None = None
+        self._changed_at = 0.0
         self._turn = _TURNS.setdefault(path, threading.RLock()) if path else threading.RLock()
         with self._explaining_faults():
             if path and not path.exists():
@@ -127,10 +129,10 @@ class Sqlite(Database):
         deadline = time.monotonic() + seconds
         with self._explaining_faults():
             while (version := self.value("PRAGMA data_version")) == self._data_version:
-                if time.monotonic() >= deadline:
+                if (now := time.monotonic()) >= deadline:
                     return False
-                time.sleep(POLL_SECONDS)
-        self._data_version = version
+                time.sleep(BUSY_POLL_SECONDS if now < self._changed_at + 1 else QUIET_POLL_SECONDS)
+        self._data_version, self._changed_at = version, time.monotonic()
         return True
 
     def close(self) -> None:

@@ -104,6 +104,7 @@ def idle(pid, seconds=10):
         threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
         return sum(int(thread.read_text().split()[0]) for thread in threads)
 
+    time.sleep(2)
     before = nanoseconds()
     time.sleep(seconds)
     return (nanoseconds() - before) / 1e9 / seconds * 100
