@@ -4,12 +4,14 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from app.cli.printing import counted
 from app.cli.session import Session, agent_variable, examples, with_session
 from store.home import Home
 from store.model.ids import sha256
@@ -23,32 +25,41 @@ KEYS_FILE = "keys.toml"
 
 def open_terminal(session: Session) -> None:
     from syncclient import connection
+    from syncclient.replica import Replica
 
     _require_terminal(session)
-    home = session.home
+    home, pool = session.home, session.home.client
     if named := connection.from_environment():
         # Edits for one store never sit beside another's.
         pool = home.folder / f"remote-{sha256(named.url.encode())[:12]}.db"
-        _run(home, home, lambda: named, pool=pool, name=named.url)
-        return
-    _make_sure_of_owner(session)
-    if connected := connection.load(home):
-        _run(home, home, lambda: connected, name=connected.url)
+    else:
+        _make_sure_of_owner(session)
+    if remote := named or connection.load(home):
+        _run(home, pool, lambda: remote, remote.url)
     else:
         with _service_beside(home) as endpoint:
-            name = f"scratch {session.scratch}" if session.scratch else ""
-            _run(home, Home.from_environment(), endpoint, name=name)
+            _run(home, pool, endpoint, f"scratch {session.scratch}" if session.scratch else "")
+    with Replica(pool) as replica:
+        if pending := replica.status().pending:
+            session.note(f"{counted(pending, 'edit')} kept in the outbox, to be sent next time")
 
 
 @click.command(epilog=examples("muster demo"))
 @with_session
 def demo(session: Session) -> None:
     """Look around a throwaway project, with simulated agents at work."""
+    import signal
+
     from app.demo import demo_home
+    from store.service.sidecar import Sidecar
+    from syncclient.connection import Endpoint
 
     _require_terminal(session)
-    with demo_home() as home, _service_beside(home) as endpoint:
-        _run(home, session.home, endpoint, name="demo")
+    for ending in (signal.SIGHUP, signal.SIGTERM):  # So that a closed window leaves no folder.
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    # Its pool is empty, so the service starts now, while the interface loads.
+    with demo_home() as home, Sidecar(home) as sidecar:
+        _run(home, home.client, lambda: Endpoint(*sidecar.endpoint()), "demo")
 
 
 def _require_terminal(session: Session) -> None:
@@ -72,9 +83,6 @@ def _make_sure_of_owner(session: Session) -> None:
 @contextmanager
 def _service_beside(home: Home) -> "Iterator[Callable[[], Endpoint]]":
     """It starts when first asked for, which is after the first frame."""
-    from contextlib import ExitStack
-    from functools import cache
-
     from store.service.sidecar import Sidecar
     from syncclient.connection import Endpoint
 
@@ -83,14 +91,7 @@ def _service_beside(home: Home) -> "Iterator[Callable[[], Endpoint]]":
         yield lambda: Endpoint(*sidecar().endpoint())
 
 
-def _run(
-    home: Home,
-    settings: Home,
-    endpoint: "Callable[[], Endpoint]",
-    *,
-    pool: Path | None = None,
-    name: str = "",
-) -> None:
+def _run(home: Home, pool: Path, endpoint: "Callable[[], Endpoint]", name: str) -> None:
     # By default a key may wait tens of milliseconds for the collector, or five for the sync thread.
     gc.set_threshold(20_000, 10, 50)
     sys.setswitchinterval(0.0005)
@@ -100,7 +101,7 @@ def _run(
     from app.tui.tabs import whole_table
     from app.tui.workspace import Workspace
 
-    keymap = Keymap.load(settings.folder / KEYS_FILE, whole_table)
+    keymap = Keymap.load(Home.from_environment().folder / KEYS_FILE, whole_table)
     with Workspace(home, endpoint, pool=pool, name=name) as workspace:
         app = MusterApp(workspace, keymap)
         gc.freeze()

@@ -29,7 +29,7 @@ class Actions:
 GLOBAL = Actions(
     "app",
     "Everywhere",
-    Action("palette", ": ctrl+p ctrl+k", "Run a command, or jump to an issue"),
+    Action("palette", ": ctrl+p ctrl+k", "Run a command, or jump to an issue", footer="commands"),
     Action("help", "? f1", "Show the keys"),
     Action("undo", "u", "Undo the last edit"),
     Action("toggle_offline", "O", "Go offline, or back online"),

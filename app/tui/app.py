@@ -231,7 +231,7 @@ class MusterApp(App[None], inherit_bindings=False):
         LinearWakes(self).open()
 
     def action_next_panel(self) -> None:
-        self.screen.focus_next()
+        self.screen.focus_next(".panel")
 
     def action_previous_panel(self) -> None:
-        self.screen.focus_previous()
+        self.screen.focus_previous(".panel")

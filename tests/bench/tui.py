@@ -1,21 +1,13 @@
 """The terminal UI as a whole process on a pseudo-terminal, timed from key to bytes on screen."""
 
-import fcntl
 import os
-import pty
 import random
 import re
-import select
-import struct
-import subprocess
-import sys
-import termios
 import threading
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from app.cli.session import AGENT_VARIABLES
 from app.tui.issues.listing import query_of
 from app.tui.issues.view import View
 from store.model.actors import Caller
@@ -25,9 +17,8 @@ from syncclient.replica import Replica
 from syncclient.syncing import sync_once
 from syncclient.transport import Transport
 from tests.bench.harness import Row, p50, p95, timed
+from tests.support.pseudo_terminal import MUSTER, OnTerminal
 
-COLUMNS, LINES = 160, 45
-MUSTER = "from app.cli.main import main; main()"
 EMPTY_APP = """
 from textual.app import App
 from textual.widgets import Static
@@ -36,43 +27,9 @@ class Empty(App):
 Empty().run()
 """
 FILTERS = ("timeout cache", "label:api login", "p:low the", "@wren crash")
-ESCAPES = re.compile(rb"\x1b\[[0-9;?<>=$]*[A-Za-z]")
 
 
-class Process:
-    def __init__(self, home, program=MUSTER):
-        self.screen, theirs = pty.openpty()
-        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", LINES, COLUMNS, 0, 0))
-        inherited = {k: v for k, v in os.environ.items() if k not in AGENT_VARIABLES}
-        settings = {"MUSTER_HOME": str(home.folder), "TERM": "xterm-256color"}
-        self.child = subprocess.Popen(
-            [sys.executable, "-c", program],
-            **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
-            env=inherited | settings | {"COLUMNS": str(COLUMNS), "LINES": str(LINES)},
-            start_new_session=True,
-        )
-        os.close(theirs)
-
-    def close(self):
-        self.child.kill()
-        self.child.wait()
-        os.close(self.screen)
-
-    def wait_for(self, pattern):
-        written, deadline = b"", time.monotonic() + 60
-        while not re.search(pattern.encode(), ESCAPES.sub(b"", written[-200_000:])):
-            remaining = max(deadline - time.monotonic(), 0)
-            assert select.select([self.screen], [], [], remaining)[0], f"{pattern} never showed"
-            written += os.read(self.screen, 1 << 16)
-
-    def rest(self, seconds):
-        deadline = time.monotonic() + seconds
-        while select.select([self.screen], [], [], max(deadline - time.monotonic(), 0))[0]:
-            os.read(self.screen, 1 << 16)
-
-    def send(self, keys):
-        os.write(self.screen, keys.encode())
-
+class Process(OnTerminal):
     def answer(self, keys, pattern, rest=0.03):
         """Milliseconds from the keys until the pattern is drawn."""
         elapsed = timed(lambda: (self.send(keys), self.wait_for(pattern)))
@@ -124,7 +81,7 @@ def rows_of(home, size):
 
 def first_frame(home, program):
     started = time.perf_counter()
-    with closing(Process(home, program)) as process:
+    with closing(Process(home, program=program)) as process:
         process.wait_for(r"LOCAL-\d")
         return (time.perf_counter() - started) * 1000
 

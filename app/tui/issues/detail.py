@@ -120,6 +120,8 @@ def _relations(tx: Tx, issue: Issue) -> Iterator[RenderableType]:
         if title == "Sub-issues" and ids:
             closed = "SELECT count(*) FROM issues WHERE parent_id = ? AND open + 0 = 0"
             note = f"{tx.db.value(closed, (issue.id,))} of {len(ids)} closed"
+        elif title == "Blocked by" and ids and not relations.open_blockers(tx, issue):
+            note = "none is open"
         elif title == "Blocks" and (freed := _freed_by(tx, issue)):
             note = f"closing it frees {', '.join(one_line(each.identifier) for each in freed)}"
         yield from section(title, _mentions(tx, issue, ids), note)

@@ -44,17 +44,19 @@ class FilterInput(LineInput):
         self._offered: list[str] = []
 
     def begin(self) -> None:
-        self.before = self.value
         self.write(f"{self.value.rstrip()} ".lstrip())
         self.screen.set_focus(self)
+
+    def settle_on(self, text: str) -> None:
+        self.write(text)
+        self.before = self.value
 
     def write(self, text: str) -> None:
         self.value = text
         self.cursor_position = len(self.value)
 
     def action_keep(self) -> None:
-        self.write(self.value.strip())
-        self.before = self.value
+        self.settle_on(self.value.strip())
         self.pane.filter_by(self.value)
         self.pane.remember()
         self.pane.action_back()

@@ -94,9 +94,9 @@ class Glance(NamedTuple):
             self.flag or "  ",
             title_of(issue),
         )
-        right = Text.assemble((f"{self.age:>4}", "faint"))
+        right = Text.assemble((f"{self.age:>5}", "faint"))
         if width >= 60:
-            right = Text.assemble(fit(self.person, 7), right)
+            right = Text.assemble(fit(self.person, 7 if width < 100 else 14), right)
         # Labels take only the room that the title leaves.
         room = width - left.cell_len - right.cell_len - 3
         for label in issue.labels[:3]:
@@ -133,7 +133,7 @@ def issue_rows(tx: Tx, issues: Sequence[Issue], *, cards: bool = False) -> list[
 def usual_key_width(tx: Tx) -> int:
     """Of the newest issues, so that the column stays put as the list scrolls."""
     newest = "SELECT length(key) AS width FROM issues ORDER BY num DESC LIMIT 100"
-    return min(tx.db.value(f"SELECT max(width) FROM ({newest}) AS newest") or 0, 14)
+    return min(tx.db.value(f"SELECT max(width) FROM ({newest}) AS newest") or 0, 20)
 
 
 def _flag(tx: Tx, issue: Issue, has_ask: bool) -> Text:

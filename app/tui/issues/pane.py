@@ -61,7 +61,7 @@ class IssuesPane(SplitPane):
     def look(self, view: View, *, from_top: bool = False) -> None:
         """Change the view, and remember it."""
         self.view, self.left_behind = view, None
-        self.filter_bar.input.write(view.filter)
+        self.filter_bar.input.settle_on(view.filter)
         self._show(from_top=from_top)
         self.remember()
         self.action_back()
@@ -99,7 +99,7 @@ class IssuesPane(SplitPane):
                 raise Refusal("that issue has not reached this machine yet")
             self.left_behind = self.left_behind or self.view
             self.view = View("is:archived" if issue.archived_at else "", sort=self.view.sort)
-            self.filter_bar.input.write(self.view.filter)
+            self.filter_bar.input.settle_on(self.view.filter)
             self._show(from_top=True)
             self.select(issue_id)
         self.list.marks.clear()

@@ -1,6 +1,7 @@
 """Rows of which only the keys are known at first. A row is read when it nears the screen."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +42,18 @@ def show_keyed(rows: RowList, outline: Outline, load: Load, *, from_top: bool = 
     source = KeyedRows(rows.muster.workspace, outline, load)
     rows.marks = {key: row for key, row in rows.marks.items() if key in source.places}
     rows.show(source, from_top=from_top)
+
+
+@contextmanager
+def moving_on(rows: RowList) -> Iterator[None]:
+    """For a change that sends the chosen rows elsewhere in the list: the cursor takes the next."""
+    chosen, here = {row.key for row in rows.chosen}, rows.current
+    below = rows.window.source.after(here, 2) if here and here.key in chosen else []
+    following = next((row for row in below if not row.is_heading and row.key not in chosen), None)
+    yield
+    rows.action_clear_marks()
+    if following:
+        rows.select(following.key)
 
 
 class KeyedRows:

@@ -64,6 +64,13 @@ def test_a_field_is_set_and_undone(terminal, owner, key, typed, field, value):
     assert tui.press("u").toasts == ["There is nothing to undo"]
 
 
+def test_undo_leaves_what_someone_changed_since(terminal, lark, key):
+    tui = terminal().type("p1\n")
+    lark.save_issue(id=key, priority=3)
+    assert "set by lark" in tui.settle().press("u").toasts[0]
+    assert lark.get_issue(id=key)["priority"] == 3
+
+
 def test_a_bad_value_is_refused_and_stays_to_be_corrected(terminal, owner, key):
     tui = terminal().type("D2026-04-1x\n")
     assert "use a date like" in tui.toasts[0]

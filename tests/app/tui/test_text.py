@@ -54,4 +54,4 @@ def test_wide_and_joined_characters_keep_the_columns_in_line(terminal, owner):
         owner.new(title, assignee="me")
     rows = [line for line in terminal(SMALL).lines if "LOCAL-" in line]
     assert len(rows) == len(titles)
-    assert {(cell_len(row), cell_len(row.partition("Owner")[0])) for row in rows} == {(80, 68)}
+    assert {(cell_len(row), cell_len(row.partition("Owner")[0])) for row in rows} == {(80, 67)}

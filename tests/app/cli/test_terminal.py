@@ -1,0 +1,67 @@
+"""Opening the terminal UI, as a real process."""
+
+from contextlib import closing, suppress
+
+import pytest
+
+from app.cli.main import main
+from syncclient.replica import Replica
+from tests.support.calling import keys
+from tests.support.pseudo_terminal import OnTerminal
+from tests.support.serving import eventually
+
+
+def test_offline_edits_survive_a_kill_and_land_once(home, owner, lark):
+    lark.new("Already here")
+    with closing(OnTerminal(home)) as tui:
+        tui.wait_for("● live")
+        lark.new("From another process", priority=1)
+        tui.wait_for("From another process")
+        tui.send("Ogp4\rnWritten offline\rcSaid offline\x13")
+        tui.wait_for("3 pending")
+    assert keys(owner.list_issues()) == ["LOCAL-2", "LOCAL-1"]
+    with closing(OnTerminal(home)) as tui, Replica(home.client) as replica:
+        eventually(lambda: tui.rest(0.05) or not replica.entries())
+        tui.send("q")
+        eventually(lambda: drained(tui) and tui.child.poll() is not None)
+        assert tui.child.returncode == 0
+    issues = owner.list_issues()["issues"]
+    assert [(issue["title"], issue["priority"]) for issue in issues] == [
+        ("From another process", 4),
+        ("Written offline", 0),
+        ("Already here", 0),
+    ]
+    assert len(owner.list_comments(issueId="LOCAL-3")["comments"]) == 1
+
+
+def drained(tui):
+    with suppress(OSError):  # The other end has closed.
+        tui.rest(0.05)
+    return True
+
+
+def test_in_an_agents_shell_it_asks_first(home):
+    with closing(OnTerminal(home, CLAUDECODE="1")) as tui:
+        tui.wait_for("Are you the owner")
+        tui.send("\r")
+        tui.wait_for("is the owner's")
+        assert tui.child.wait() == 1
+
+
+def test_it_refuses_a_named_agent(home):
+    with closing(OnTerminal(home, MUSTER_AS="lark")) as tui:
+        tui.wait_for("you are acting as lark")
+        assert tui.child.wait() == 1
+
+
+def test_the_demo_never_asks_and_leaves_the_users_home_alone(home, tmp_path):
+    with closing(OnTerminal(home, "demo", CLAUDECODE="1", TMPDIR=str(tmp_path))) as tui:
+        tui.wait_for(r"LOCAL-\d")
+    assert not home.folder.exists()
+
+
+@pytest.mark.parametrize("arguments", [[], ["demo"]])
+def test_without_a_terminal_it_says_so(arguments, capsys):
+    with pytest.raises(SystemExit):
+        main(arguments)
+    assert "needs a terminal" in capsys.readouterr().err
