@@ -62,7 +62,7 @@ def split(kind: type[Tool], arguments: object) -> tuple[Directions, object]:
 
 def could_be_elsewhere(db: Database, cwd: Path | None) -> bool:
     """Asked on every call, so that a running server follows a new choice at once."""
-    if cwd and _is_under_a_convention(os.path.realpath(cwd)):
+    if cwd and _is_under_a_convention(str(cwd)):
         return True
     with db.reading():
         return bool(db.value(_ANY_CHOICE))
@@ -73,7 +73,7 @@ def repo_for_a_service(cwd: Path) -> str | None:
 
     So a repository whose issues are elsewhere is named, by what `muster init` calls it.
     """
-    if not _is_under_a_convention(os.path.realpath(cwd)):
+    if not _is_under_a_convention(str(cwd)):
         return None
     from store.providers import conventions
 
