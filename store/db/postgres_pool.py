@@ -67,7 +67,7 @@ class Pool:
         self.name = f"postgresql://{place}/{given.get('dbname', '')}"
         self.writers = threading.Semaphore(WRITERS_AT_ONCE)
         self._url, self._members = url, 0
-        self._options = _DEFAULTS | given | {"client_encoding": "utf8"}
+        self._options: dict[str, Any] = _DEFAULTS | given | {"client_encoding": "utf8"}
         self._last_failure: tuple[float, Refusal] | None = None
         pool = self
 

@@ -4,7 +4,7 @@ import asyncio
 import hmac
 import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -111,14 +111,14 @@ class Service:
 
     async def finish(self, visitor: Visitor, outcome: Outcome, before: int) -> Any:
         started = time.monotonic()
-        while isinstance(waiting := outcome.result, NotYet):
-            remaining = started + waiting.retry.wait_ms / 1000 - time.monotonic()
-            if remaining <= 0 or self.watcher.stopped:
-                return waiting.result
-            with self.subscribers.one():
+        with self.subscribers.one() if isinstance(outcome.result, NotYet) else nullcontext():
+            while isinstance(waiting := outcome.result, NotYet):
+                remaining = started + waiting.retry.wait_ms / 1000 - time.monotonic()
+                if remaining <= 0 or self.watcher.stopped:
+                    return waiting.result
                 await self.watcher.wait(before, min(remaining, RETRY_SECONDS))
-            before = self.watcher.round
-            outcome = await self._retry(visitor, waiting.retry)
+                before = self.watcher.round
+                outcome = await self._retry(visitor, waiting.retry)
         return outcome.result
 
     async def _retry(self, visitor: Visitor, tool: Wait) -> Outcome:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -24,8 +25,10 @@ class Crowd:
         self.written = {}
         """Idempotency key → the issue that was acknowledged for it."""
         self.retries = Counter()
+        self.may_finish = threading.Event()
+        """Each writer keeps its last write back until this is set."""
 
-    def run(self, *, writers, each, subscribers, midway=lambda: None):
+    def run(self, *, writers, each, subscribers, midway=None):
         """Each subscriber's commits, once it has them all. `midway` runs when half are written."""
         command, total = self.services[0].subscribe(), writers * each
 
@@ -40,7 +43,9 @@ class Crowd:
                 ]
                 while len(self.written) < total // 2 and not any(w.done() for w in writing):
                     await asyncio.sleep(0.005)
-                await asyncio.gather(loop.run_in_executor(threads, midway), *writing)
+                await asyncio.gather(
+                    loop.run_in_executor(threads, midway or self.may_finish.set), *writing
+                )
                 return await asyncio.wait_for(hearing, PATIENCE)
 
         return asyncio.run(together())
@@ -55,13 +60,14 @@ class Crowd:
         keys = [f"{writer}-{n}" for n in range(each)]
         for service in self._in_turn(writer):
             with service.client(self.token) as http:
-                while keys and self._create(http, keys[-1]):
+                while keys and self._create(http, keys[-1], is_last=len(keys) == 1):
                     keys.pop()
             if not keys:
                 return
             time.sleep(0.1)
 
-    def _create(self, http, key):
+    def _create(self, http, key, is_last):
+        assert not is_last or self.may_finish.wait(3 * PATIENCE)
         call = {"tool": "save_issue", "arguments": {"title": key, "idempotencyKey": key}}
         try:
             response = http.post("/v1/tracker/call", json=call)

@@ -1,11 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 
-import httpx
 import pytest
 
 from store.model import limits
 from store.service import workers
-from tests.support.serving import eventually
+from tests.support.serving import bearer, eventually
 
 
 def outcome(response):
@@ -91,10 +92,11 @@ def test_a_wait_ends_empty_when_its_time_is_up(served):
 
 def test_a_caller_that_left_is_not_offered_a_wake(served):
     key = served.call("save_issue", title="Watched")["identifier"]
-    call = {"tool": "wait_for_wake"}
-    with pytest.raises(httpx.ReadTimeout):
-        served.http.post("/v1/tracker/call", json=call, timeout=httpx.Timeout(60, read=0.3))
-    eventually(lambda: served.service.subscribers.taken == 0)
+    call = b'{"tool": "wait_for_wake"}'
+    with closing(HTTPConnection(served.url.removeprefix("http://"))) as leaving:
+        leaving.request("POST", "/v1/tracker/call", call, bearer(served.owner_token))
+        eventually(lambda: served.service.subscribers.taken == 1)
+    eventually(lambda: served.service.subscribers.taken == 0, seconds=limits.WAIT_MS / 1000 - 5)
     served.call("save_comment", issueId=key, body="Look at this")
     assert len(served.call("wait_for_wake")["wakes"]) == 1
 

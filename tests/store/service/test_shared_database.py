@@ -10,7 +10,7 @@ import pytest
 
 from store.home import Home
 from tests.support.crowd import Crowd
-from tests.support.serving import serving, serving_apart
+from tests.support.serving import eventually, serving, serving_apart
 
 
 @pytest.fixture
@@ -30,7 +30,11 @@ def test_a_killed_service_and_a_restarted_database_lose_and_double_nothing(
     def calamity():
         os.kill(services[0].pid, signal.SIGKILL)
         cluster.stop()
-        cluster.start()
+        try:
+            crowd.may_finish.set()
+            eventually(lambda: crowd.retries["unavailable"])
+        finally:
+            cluster.start()
 
     with ExitStack() as stack:
         homes = [Home(tmp_path / name, home.database_url) for name in "abc"]
@@ -39,7 +43,7 @@ def test_a_killed_service_and_a_restarted_database_lose_and_double_nothing(
         heard = crowd.run(writers=32, each=8, subscribers=100, midway=calamity)
     crowd.check(tracker, heard)
     assert (len(crowd.written), len(heard)) == (32 * 8, 100)
-    assert crowd.retries["no reply"] and crowd.retries["unavailable"] and crowd.retries["tail"]
+    assert crowd.retries["no reply"] and crowd.retries["tail"]
 
 
 def test_a_service_catches_up_after_losing_its_listener(served, cluster, lark):
