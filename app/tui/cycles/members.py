@@ -31,9 +31,9 @@ def outline(tx: Tx, project: Project, when: str, summary: Summary) -> list[str |
         rows += grouped(title, [each for each in ids if each not in listed])
         listed.update(ids)
     if when != "previous":
-        unplanned = _unplanned(tx, project)
-        note = f"the {MOST_UNPLANNED} most urgent" if len(unplanned) == MOST_UNPLANNED else ""
-        rows += grouped("In no cycle", [each for each in unplanned if each not in listed], note)
+        free = unplanned(tx, project.id)
+        note = f"the {MOST_UNPLANNED} most urgent" if len(free) == MOST_UNPLANNED else ""
+        rows += grouped("In no cycle", [each for each in free if each not in listed], note)
     return rows
 
 
@@ -43,8 +43,8 @@ def _ids_of(tx: Tx, keys: list[str]) -> list[str]:
     return [issue_id for (issue_id,) in tx.db.execute(by_key, (encode(keys),))]
 
 
-def _unplanned(tx: Tx, project: Project) -> list[str]:
+def unplanned(tx: Tx, project_id: str | None) -> list[str]:
     most_urgent = f"""SELECT id FROM issues
         WHERE home = ? AND open = 1 AND archived = 0 AND {tx.db.unindexed("cycle_id")} IS NULL
         ORDER BY urgency DESC, updated_at DESC, key DESC LIMIT {MOST_UNPLANNED}"""
-    return [issue_id for (issue_id,) in tx.db.execute(most_urgent, (project.id,))]
+    return [issue_id for (issue_id,) in tx.db.execute(most_urgent, (project_id,))]

@@ -17,11 +17,12 @@ from app.tui.issues.look import issue_rows
 from app.tui.issues.writing import named
 from app.tui.pane import SplitPane
 from app.tui.widgets.captions import entitle
-from app.tui.widgets.keyed_rows import show_keyed
+from app.tui.widgets.keyed_rows import moving_on, show_keyed
 from app.tui.widgets.rows import Row
 from app.tui.widgets.vacancy import vacancy
 from store.model.records import Issue, Project
 from store.model.refusals import Refusal
+from store.tools import cycle_rules
 from store.tools.context import Tx
 
 CYCLES = Actions(
@@ -148,10 +149,16 @@ class CyclesPane(SplitPane):
     def action_add(self) -> None:
         def search(typed: str) -> list[Choice]:
             with self.muster.workspace.reading() as tx:
-                found = choices.issues_like(tx, typed)
-                issues = tx.find_many(Issue, [choice.value for choice in found])
-            here = (None, self.project_id)
-            return [choices.issue_choice(i) for i in issues if i.is_open and i.project_id in here]
+                found = [choice.value for choice in choices.issues_like(tx, typed)]
+                ids = found if typed.strip() else members.unplanned(tx, self.project_id)
+                return [choices.issue_choice(i) for i in tx.find_many(Issue, ids) if fits(tx, i)]
+
+        def fits(tx: Tx, issue: Issue) -> bool:
+            cycle = cycle_rules.find(tx, self.when, tx.get(Project, self.project_id))
+            is_in_already = cycle is not None and issue.cycle_id == cycle.id
+            return (
+                issue.is_open and issue.project_id in (None, self.project_id) and not is_in_already
+            )
 
         def add(issue_id: str) -> None:
             self._plan([issue_id], self.when)
@@ -161,7 +168,6 @@ class CyclesPane(SplitPane):
         self.muster.open_dialog(Picker(title, search, add, placeholder=advice))
 
     def _plan(self, ids: Sequence[str], when: str | None) -> None:
-        """The cursor stays where it was, so that a list can be planned from top to bottom."""
         with self.muster.workspace.reading() as tx:
             issues = tx.find_many(Issue, ids)
         if closed := [issue for issue in issues if not issue.is_open]:
@@ -170,12 +176,8 @@ class CyclesPane(SplitPane):
             ("save_issue", {"id": issue.id, "cycle": when} | self._joining(issue))
             for issue in issues
         ]
-        here = self.list.current
-        below = self.list.window.source.after(here, 2) if here and here.key in ids else []
-        self.list.action_clear_marks()
-        self.muster.edit(f"{named(issues)}: cycle → {when or 'none'}", *calls)
-        if following := next((r for r in below if not r.is_heading and r.key not in ids), None):
-            self.list.select(following.key)
+        with moving_on(self.list):
+            self.muster.edit(f"{named(issues)}: cycle → {when or 'none'}", *calls)
 
     def _joining(self, issue: Issue) -> dict[str, str | None]:
         return {} if issue.project_id else {"project": self.project_id}

@@ -52,7 +52,7 @@ def _stale_lease(tx: Tx, issue_id: str) -> Case | None:
         return None
     name = one_line(lease.actor.label)
     words = f"{name}'s lease ran out {relative(lease.expires_at, tx.now)}, and was never released."
-    return Case("staleLeases", issue, None, f"{name}{ago(lease.expires_at, tx.now):>4}", words)
+    return Case("staleLeases", issue, None, f"{name}{ago(lease.expires_at, tx.now):>5}", words)
 
 
 def _run_on_closed_issue(tx: Tx, run_id: str) -> Case | None:
@@ -63,7 +63,7 @@ def _run_on_closed_issue(tx: Tx, run_id: str) -> Case | None:
     name = one_line(run.actor.label)
     where = f" in {one_line(run.worktree)}" if run.worktree else ""
     words = f"The issue is {issue.status_type}, but {name}'s run{where} is still active."
-    remark = f"{name}{ago(run.started_at, tx.now):>4}"
+    remark = f"{name}{ago(run.started_at, tx.now):>5}"
     return Case("activeRunsOnClosedIssues", issue, run.id, remark, words)
 
 

@@ -10,9 +10,9 @@ from app.tui.actions import READING, Action, Actions
 from app.tui.drift.cases import KINDS, Case, case_rows, key_of
 from app.tui.issues.detail import issue_detail
 from app.tui.issues.writing import named
-from app.tui.online import call_store, controlling, releasing
+from app.tui.online import StoreCall, call_store, controlling, releasing
 from app.tui.pane import SplitPane
-from app.tui.widgets.keyed_rows import grouped, show_keyed
+from app.tui.widgets.keyed_rows import grouped, moving_on, show_keyed
 from app.tui.widgets.rows import Row
 from app.tui.widgets.vacancy import vacancy
 from store.model.records import Issue
@@ -36,9 +36,11 @@ class DriftPane(SplitPane):
 
     def __init__(self) -> None:
         super().__init__(markable=True)
-        self._drift: Json | None = None
+        self._drift: Json = {}
+        """After the first time, it is looked for off the interface's thread."""
 
     def fill(self, tx: Tx) -> None:
+        self._drift = self._drift or ListDrift().run(tx)
         self._fill_list(tx)
         self.muster.live.compute("drift", ListDrift().run, self._show_drift)
 
@@ -51,9 +53,7 @@ class DriftPane(SplitPane):
             self.muster.show_keys()
 
     def _fill_list(self, tx: Tx) -> None:
-        if (drift := self._drift) is None:
-            return
-        fix = self.muster.keymap.hint(DRIFT, "fix")
+        drift, fix = self._drift, self.muster.keymap.hint(DRIFT, "fix")
         outline: list[str | Row] = []
         for kind, (title, effect) in KINDS.items():
             keys = [key_of(kind, found) for found in drift[kind]]
@@ -90,32 +90,24 @@ class DriftPane(SplitPane):
 
     def action_fix(self) -> None:
         live, idle = self._chosen()
-        if live:
-            calls = [
-                controlling(c.run_id, "stop") if c.run_id else releasing(c.issue.id) for c in live
-            ]
-            deed = "run stopped" if live[0].run_id else "lease released"
-            one = f"{live[0].issue.identifier}: {deed}"
-            call_store(self.muster, one if len(live) == 1 else f"Fixed {len(live)}", calls)
-        self._move_on()
-        if idle:
-            edits = [("save_issue", {"id": issue.id, "state": "canceled"}) for issue in idle]
-            self.muster.edit(f"{named(idle)}: canceled", *edits)
+        with moving_on(self.list):
+            if live:
+                said = f"{named([case.issue for case in live])}: fixed"
+                call_store(self.muster, said, [_fix_for(case) for case in live])
+            if idle:
+                edits = [("save_issue", {"id": issue.id, "state": "canceled"}) for issue in idle]
+                self.muster.edit(f"{named(idle)}: canceled", *edits)
 
     def action_keep(self) -> None:
         _, idle = self._chosen()
-        self._move_on()
-        if idle:
-            notes = [("save_comment", {"issueId": each.id, "body": STILL_WANTED}) for each in idle]
-            self.muster.edit(f"{named(idle)}: still wanted", *notes)
-
-    def _move_on(self) -> None:
-        """At once, so that the next key does not fall on a row that is about to go."""
-        if self.list.marks:
-            self.list.action_clear_marks()
-        else:
-            self.list.move(1)
+        if notes := [("save_comment", {"issueId": i.id, "body": STILL_WANTED}) for i in idle]:
+            with moving_on(self.list):
+                self.muster.edit(f"{named(idle)}: still wanted", *notes)
 
     async def action_issue(self) -> None:
         if row := self.list.current:
             await self.muster.open_issue(row.value.issue.id)
+
+
+def _fix_for(case: Case) -> StoreCall:
+    return controlling(case.run_id, "stop") if case.run_id else releasing(case.issue.id)

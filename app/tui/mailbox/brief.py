@@ -22,10 +22,12 @@ MOST_REMARKS = 4
 
 
 def bundle_for(tx: Tx, ask: Ask) -> Bundle | None:
-    """A verdict is on the issue's bundle. Any other ask shows its own run's."""
-    subject = tx.get(Issue, ask.issue_id) if ask.purpose == "verify" else None
-    subject_or_run = subject or tx.get(Run, ask.origin_run_id)
-    return issue_views.current_bundle(tx, subject_or_run) if subject_or_run else None
+    """A check shows the issue's bundle, or failing that a run's. Other asks show their run's."""
+    if ask.purpose == "verify":
+        own_first = "issue_id = ? ORDER BY subject_id = issue_id DESC, at DESC"
+        return tx.first(Bundle, own_first, ask.issue_id)
+    run = tx.get(Run, ask.origin_run_id)
+    return issue_views.current_bundle(tx, run) if run else None
 
 
 def exhibits_of(tx: Tx, bundle: Bundle | None) -> list[Exhibit]:
@@ -45,7 +47,7 @@ def brief(tx: Tx, ask: Ask, previews: Previews, view_key: str) -> Iterator[Rende
         yield from _proof(tx, bundle)
         yield from _report(tx, issue)
     elif bundle:
-        yield from (Text(), *_proof(tx, bundle))
+        yield from _gaps(tx, bundle)
     for exhibit in exhibits_of(tx, bundle):
         yield from (Text(), *excerpt(exhibit, previews.get(exhibit), view_key))
     if issue.description.strip():
@@ -73,15 +75,19 @@ def _heading(tx: Tx, ask: Ask, issue: Issue | None) -> Iterator[Text]:
 
 
 def _proof(tx: Tx, bundle: Bundle | None) -> Iterator[RenderableType]:
-    if bundle is None:
-        yield Text("△ No evidence is attached. If you verify it, the record says so.", "warning")
-        return
-    if check := bundle.checked:
+    if bundle is None or bundle.run_id:
+        lack = "Only a run has evidence, not the issue" if bundle else "No evidence is attached"
+        yield Text(f"△ {lack}. If you verify it, the record says so.", "warning")
+    elif check := bundle.checked:
         note = event.body if (event := tx.get(Event, check.event_id)) else None
         said = (f": {one_line(note)}" if note else "", "muted")
         yield Text.assemble(("✓ Checked by ", "success"), who(check.actor), said)
     else:
         yield Text("△ Nobody has checked the evidence. Your verdict is its check.", "warning")
+    yield from _gaps(tx, bundle) if bundle else ()
+
+
+def _gaps(tx: Tx, bundle: Bundle) -> Iterator[Text]:
     for gap in bundle.gaps:
         yield Text.assemble(("△ Gap: ", "warning"), one_line(gap))
     if absent := len(bundle.references) - len(exhibits_of(tx, bundle)):
@@ -90,9 +96,13 @@ def _proof(tx: Tx, bundle: Bundle | None) -> Iterator[RenderableType]:
 
 def _report(tx: Tx, issue: Issue) -> Iterator[RenderableType]:
     """The latest, and after it any reason for which earlier work was sent back."""
-    telling = "issue_id = ? AND type IN ('result', 'reopened') ORDER BY seq DESC LIMIT 20"
-    events = [e for e in tx.find(Event, telling, issue.id) if e.body and not e.request_id]
-    if events and events[0].type == "result":
+    telling = "issue_id = ? AND type IN ('result', 'stage', 'reopened') ORDER BY seq DESC LIMIT 30"
+    events = [
+        event
+        for event in tx.find(Event, telling, issue.id)
+        if event.body and not event.request_id and (event.type != "stage" or event.to == "landed")
+    ]
+    if events and events[0].type != "reopened":
         yield from (Text(), Prose(events[0].body or ""))
     if reason := next((event.body for event in events if event.type == "reopened"), None):
         yield from section("You sent it back before", [Inset(Prose(reason), "│ ")])

@@ -47,5 +47,5 @@ def ask_rows(tx: Tx, ids: list[str]) -> list[Row]:
 
 def _draw(ask: Ask, title: str, age: str, room: int, width: int) -> Text:
     key = f" {one_line(ask.identifier):{room}} ", "muted"
-    right = Text.assemble(fit(who(ask.actor), 6) if width >= 72 else "", (f"{age:>4}", "faint"))
+    right = Text.assemble(fit(who(ask.actor), 6) if width >= 72 else "", (f"{age:>5}", "faint"))
     return columns(width, Text.assemble(fit(kind_of(ask), 8), key, one_line(title)), right)

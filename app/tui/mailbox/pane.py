@@ -130,14 +130,15 @@ class MailboxPane(SplitPane):
     # Answering
 
     def action_it_works(self) -> None:
-        self._turn_page()
         with self.muster.workspace.reading() as tx:
             bundle = bundle_for(tx, self.ask)
-        began_with, self._seen = self._seen, Seen(self.ask.id, bundle.id if bundle else None)
-        if began_with != self._seen:
-            self.detail.action_first()
-            raise Refusal("the evidence changed while you were reading; look again, then answer")
-        self._answer(self.ask, "it works", _option(self.ask, 0), ifBundle=self._seen.bundle_id)
+            began_with, self._seen = self._seen, Seen(self.ask.id, bundle.id if bundle else None)
+            if began_with.ask_id == self.ask.id and began_with != self._seen:
+                self.show_detail(tx)
+                self.detail.action_first()
+                raise Refusal("the evidence changed while you were reading; look again first")
+        vouched_for = bundle.id if bundle and not bundle.run_id else None
+        self._answer(self.ask, "it works", _option(self.ask, 0), ifBundle=vouched_for)
 
     def action_approve(self) -> None:
         self._answer(self.ask, "approved", _option(self.ask, 0))
@@ -182,19 +183,14 @@ class MailboxPane(SplitPane):
         call = tool, {"requestId": ask.id, **arguments}
         [entry] = self.muster.edit(f"{ask.identifier}: {said}", call, delay=TAKE_BACK_SECONDS)
         self._unsent[entry.key] = ask.id
-        with self.muster.workspace.reading() as tx:
+        with self.muster.workspace.reading():
             self._follow_unsent()
-            self.show_detail(tx)
-
-    def _turn_page(self) -> None:
-        """The page follows the cursor after a pause, which a quick key does not wait for."""
-        with self.muster.workspace.reading() as tx:
-            self.show_detail(tx)
 
     # Looking
 
     def action_read_on(self) -> None:
-        self._turn_page()
+        with self.muster.workspace.reading() as tx:
+            self.show_detail(tx)  # A quick key comes before the page has followed the cursor.
         top = self.detail.top
         self.detail.action_next_page()
         if self.detail.top == top:

@@ -14,7 +14,7 @@ from app.tui.outbox import look
 from app.tui.outbox.amending import amendable_field, amending
 from app.tui.pane import SplitPane
 from app.tui.text import counted, one_line
-from app.tui.widgets.keyed_rows import show_keyed
+from app.tui.widgets.keyed_rows import moving_on, show_keyed
 from app.tui.widgets.rows import Row
 from app.tui.widgets.vacancy import vacancy
 from store.model.refusals import Refusal
@@ -122,9 +122,9 @@ class OutboxPane(SplitPane):
         self.muster.open_dialog(Confirm(f"Discard {edits}?", text, discard, verb="discard"))
 
     def _settled(self, said: str) -> None:
-        self.list.action_clear_marks()
         self.muster.workspace.link.nudge()
-        self.muster.live.reload()
+        with moving_on(self.list):
+            self.muster.live.reload()
         self.muster.say(said)
 
     async def action_issue(self) -> None:

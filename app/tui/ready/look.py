@@ -55,7 +55,8 @@ def queue_outline(entries: Sequence[Entry]) -> list[str | Row]:
     order = "by priority, then oldest first"
     inside = [entry.issue.id for entry in entries if entry.in_current_cycle]
     outside = [entry.issue.id for entry in entries if not entry.in_current_cycle]
-    return grouped("In the current cycle", inside, order) + grouped("The rest", outside, order)
+    rest = "The rest" if inside else "None is in a current cycle"
+    return grouped("In the current cycle", inside, order) + grouped(rest, outside, order)
 
 
 def place_rows(entries: Sequence[Entry], tx: Tx, ids: list[str]) -> Iterator[Row]:
@@ -71,7 +72,7 @@ def _draw_place(issue: Issue, rank: str, age: str, room: int, width: int) -> Tex
     key = f" {one_line(issue.identifier):{room}} ", "muted"
     left = Text.assemble((rank, "faint"), priority_icon(issue.priority), key, title_of(issue))
     priority = PRIORITY_LABELS[issue.priority].lower() if issue.priority else ""
-    return columns(width, left, Text(f"{priority:>6}{age:>4}", "faint"))
+    return columns(width, left, Text(f"{priority:>6}{age:>5}", "faint"))
 
 
 class Post(NamedTuple):
@@ -103,35 +104,37 @@ def posts(tx: Tx, project_id: str | None) -> list[Post]:
 def post_row(tx: Tx, post: Post) -> Row:
     issue, run, lease = tx.get(Issue, post.issue_id), post.run, post.lease
     held_for = max(times.elapsed_ms(lease.acquired_at, tx.now), 0) if lease else 0
-    facts = dotted(
-        _state(tx, post, issue),
-        duration(issue_views.duration_ms(tx, run) if run else held_for),
-        spending(run.tokens, None) if run else None,
-        f"lease {duration(times.elapsed_ms(tx.now, lease.expires_at))}" if lease else "no lease",
+    time = duration(issue_views.duration_ms(tx, run) if run else held_for)
+    left = f"lease {duration(times.elapsed_ms(tx.now, lease.expires_at))}" if lease else "no lease"
+    return Row(
+        post.key, drawing(_draw_post, post, issue, _state(tx, post, issue), time, left), post
     )
-    cost = spending(None, run.cost_usd if run else None)
-    return Row(post.key, drawing(_draw_post, post.actor, issue, facts, cost), post)
 
 
-def _draw_post(actor: Actor, issue: Issue | None, facts: Text, cost: Text, width: int) -> Text:
-    name = who(actor)
+def _draw_post(
+    post: Post, issue: Issue | None, state: tuple[str, str], time: str, lease: str, width: int
+) -> Text:
+    name = who(post.actor)
     top = Text.assemble(fit(name, max(name.cell_len, NAME_WIDTH)), " ")
     if issue:
         top.append(f"{one_line(issue.identifier)} ", "muted").append(title_of(issue))
+    tokens, dollars = (post.run.tokens, post.run.cost_usd) if post.run else (None, None)
+    facts = dotted(Text(*state), time, spending(tokens, None), lease)
     under = Text.assemble(" " * (NAME_WIDTH + 1), facts)
-    return Text("\n").join([fit(top, width), columns(width, under, cost)])
+    return Text("\n").join([fit(top, width), columns(width, under, spending(None, dollars))])
 
 
-def _state(tx: Tx, post: Post, issue: Issue | None) -> Text:
+def _state(tx: Tx, post: Post, issue: Issue | None) -> tuple[str, str]:
+    """In words, and their colour."""
     run = post.run
     if run is None:
-        return Text("○ no run", "muted")
+        return "○ no run", "muted"
     if issue and not issue.is_open:
-        return Text("! issue closed", "danger")
+        return "! issue closed", "danger"
     if run.paused:
-        return Text("‖ paused", "warning")
+        return "‖ paused", "warning"
     if asks := [ask for ask in mailbox.pending(tx, run.issue_id) if ask.origin_run_id == run.id]:
-        return Text("■ at a gate" if any(ask.gate for ask in asks) else "? asking you", "warning")
+        return "■ at a gate" if any(ask.gate for ask in asks) else "? asking you", "warning"
     if runs.blockage(tx, run):
-        return Text("⊘ held up", "danger")
-    return Text("▸ working", "success")
+        return "⊘ held up", "danger"
+    return "▸ working", "success"

@@ -29,7 +29,7 @@ from store.model.workflow import Run
 from store.tools import ready
 from store.tools.context import Tx
 
-HEAD_OF_QUEUE = 200
+HEAD_OF_QUEUE = 100
 
 READY = Actions(
     "ready",
@@ -82,15 +82,14 @@ class ReadyPane(TwinPane):
         runs = [post.run for post in posts.values() if post.run]
         cost = sum(run.cost_usd or 0 for run in runs)
         entitle(self.fleet, "Fleet", counted(len(runs), "run"), f"${cost:,.2f}" * bool(cost))
-        self.fleet.styles.height = 2 + 2 * max(1, min(len(posts), self._posts_in_view()))
+        in_view = max(1, min(len(posts), self.app.size.height // 5))
+        self.fleet.styles.height = 2 + self.fleet.lines * in_view
+        caption(self.fleet, f"{in_view} of {len(posts)} in view" if len(posts) > in_view else "")
         self.fleet.empty = Text.assemble(
             ("No agent is at work. ", "muted"),
             ("muster setup", "key"),
             (" connects them.", "muted"),
         )
-
-    def _posts_in_view(self) -> int:
-        return self.app.size.height // 5
 
     def _explain_place(self) -> None:
         place = self.queue.current.value if self.queue.current else None

@@ -1,6 +1,6 @@
 """Versions and their items as rows, and a version as a page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -53,9 +53,16 @@ def items_of(tx: Tx, release: Release) -> Items:
     )
 
 
-def release_rows(tx: Tx, ids: list[str]) -> Iterator[Row]:
-    for release in tx.find_many(Release, ids):
-        draw = drawing(_draw, release, _standing(items_of(tx, release)), ago(release.date, tx.now))
+def standings_of(tx: Tx, releases: Iterable[Release]) -> dict[str, Text]:
+    return {release.id: _standing(items_of(tx, release)) for release in releases}
+
+
+def release_rows(standings: dict[str, Text], tx: Tx, ids: list[str]) -> Iterator[Row]:
+    """`standings` holds those already worked out, and gains the rest."""
+    releases = tx.find_many(Release, ids)
+    standings |= standings_of(tx, (each for each in releases if each.id not in standings))
+    for release in releases:
+        draw = drawing(_draw, release, standings[release.id], ago(release.date, tx.now))
         yield Row(release.id, draw, release)
 
 

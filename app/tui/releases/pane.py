@@ -1,6 +1,7 @@
 """The versions that have shipped, beside the items of the one under the cursor."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import ClassVar, cast
 
 from rich.console import RenderableType
@@ -47,13 +48,27 @@ class ReleasesPane(TwinPane):
         )
         self._itemised: str | None = None
         self._waiting: list[str] = []
+        self._standings: dict[str, Text] = {}
+        """Each takes a look at every item of a version, so they are renewed off this thread."""
 
     def fill(self, tx: Tx) -> None:
+        self._fill_versions(tx)
+        self._fill_items(tx)
+        near = [row.value for row in self.versions.window.rows]
+        renew = partial(look.standings_of, releases=near)
+        self.muster.live.compute("standings", renew, self._show_standings)
+
+    def _fill_versions(self, tx: Tx) -> None:
         ids = look.release_ids(tx)
-        show_keyed(self.versions, ids, look.release_rows)
+        show_keyed(self.versions, ids, partial(look.release_rows, self._standings))
         entitle(self.versions, "Versions", f"{len(ids):,}" if ids else "")
         self.set_class(not ids, "unreleased")
-        self._fill_items(tx)
+
+    def _show_standings(self, standings: dict[str, Text]) -> None:
+        if standings != self._standings:
+            self._standings = standings
+            with self.muster.workspace.reading() as tx:
+                self._fill_versions(tx)
 
     def _fill_items(self, tx: Tx) -> None:
         if (row := self.versions.current) is None:
@@ -65,10 +80,24 @@ class ReleasesPane(TwinPane):
         entitle(self.items, row.value.version)
         self._itemised, self._waiting = row.key, items.waiting
 
-    def _follow_version(self) -> None:
-        if (row := self.versions.current) and row.key != self._itemised:
+    @property
+    def _items_lag(self) -> bool:
+        """Like the detail, they follow the cursor after a pause."""
+        return bool(self.versions.current and self.versions.current.key != self._itemised)
+
+    def _catch_up(self) -> None:
+        if self._items_lag:
             with self.muster.workspace.reading() as tx:
                 self._fill_items(tx)
+            self.muster.show_keys()
+
+    def show_detail(self, tx: Tx) -> None:
+        self._catch_up()
+        super().show_detail(tx)
+
+    def turn_to(self, rows: RowList) -> None:
+        self._catch_up()
+        super().turn_to(rows)
 
     def describe(self, tx: Tx, row: Row) -> Iterable[RenderableType]:
         if isinstance(row.value, Release):
@@ -88,11 +117,10 @@ class ReleasesPane(TwinPane):
 
     def can(self, action: str) -> bool:
         allowed = super().can(action)
-        self._follow_version()
         in_lists, in_items = not self.has_class("reading"), self.list is self.items
         applies = {
-            "check": self._to_check(),
-            "items": in_lists and not in_items and self.items.current,
+            "check": self._items_lag or self._to_check(),
+            "items": in_lists and not in_items and self.versions.current,
             "versions": in_lists and in_items,
             "commits": self.versions.current,
             "issue": self.selected_issues(),
@@ -113,9 +141,11 @@ class ReleasesPane(TwinPane):
         await self.muster.open_issue(self.selected_issues()[0])
 
     async def action_check(self) -> None:
+        self._catch_up()
         with self.muster.workspace.reading() as tx:
-            issue = tx.get(Issue, self._to_check())
-            ask = mailbox.pending_check(tx, issue) if issue else None
+            if (issue := tx.get(Issue, self._to_check())) is None:
+                raise Refusal("nothing in this version waits for your check")
+            ask = mailbox.pending_check(tx, issue)
         if ask is None:
             raise Refusal("its ask was dismissed; read the issue, and complete it from there")
         await self.muster.show_tab("mailbox")
