@@ -96,7 +96,7 @@ def move(
     old_stage, old_status = stage_of(issue), name_of(tx, IssueStatus, issue.status_id)
     step = STAGES.index(stage) - STAGES.index(old_stage)
     reopens = not issue.is_open and status.type in ("backlog", "unstarted", "started")
-    _require_owner_where_due(tx, issue, status, step, reopens)
+    _require_owner_where_due(tx, issue, status, step)
     proof.require_seen(tx, issue, seen_bundle)
     if step > 0 and stage == "owner-verified":
         proof.accept_as_owner(tx, issue, has_seen=seen_bundle is not UNSET)
@@ -120,18 +120,20 @@ def move(
         ask_for_check_if_landed(tx, issue)
 
 
-def _require_owner_where_due(
-    tx: Tx, issue: Issue, status: IssueStatus, step: int, reopens: bool
-) -> None:
+def _require_owner_where_due(tx: Tx, issue: Issue, status: IssueStatus, step: int) -> None:
     if tx.actor.is_human:
         return
     key = issue.identifier
     if status.type == "completed":
-        advice = proof.what_is_missing(tx, issue) or "it has checked proof, so wait for the owner"
+        advice = [proof.what_is_missing(tx, issue) or "it has checked proof"]
         if STAGES.index(stage_of(issue)) < LANDED:
-            advice = f"report it with post_issue_event stage=landed; then {advice}"
-        detail = f"only the owner completes {key}; {advice}"
-    elif step < 0 or (reopens and _closed_by_owner(tx, issue)):
+            advice.append("post_issue_event with stage=landed asks the owner to check it")
+        elif tx.actor.speaks_for_owner:
+            advice.append("a device answers its verify ask with input_answer")
+        else:
+            advice.append("the verdict is the owner's")
+        detail = f"only the owner completes {key}; {'; '.join(advice)}"
+    elif step < 0 or (not issue.is_open and _closed_by_owner(tx, issue)):
         detail = f"only the owner reopens {key} or moves it back; ask with post_issue_ask"
     else:
         return
@@ -139,7 +141,10 @@ def _require_owner_where_due(
 
 
 def _closed_by_owner(tx: Tx, issue: Issue) -> bool:
-    """An agent may take back the fleet's own cancellation, but not the owner's."""
+    """An agent may take back the fleet's own cancellation, but not the owner's.
+
+    Nor may it close the issue another way, which would make the cancellation its own.
+    """
     closing = tx.first(Event, "issue_id = ? AND type = 'state' ORDER BY seq DESC", issue.id)
     actor = closing.actor if closing else issue.created_by_actor
     return actor is None or actor.speaks_for_owner

@@ -8,7 +8,7 @@ from store.model.records import STAGES, Issue, Stage
 from store.model.refusals import Refusal
 from store.model.shape import Json, as_json
 from store.model.workflow import Event
-from store.tools import delivery, issue_views, lookup
+from store.tools import delivery, issue_views, lookup, proof
 from store.tools.context import Tx
 from store.tools.tool import Limit, Note, Opt, Ref, Tool, Write
 
@@ -34,6 +34,8 @@ class PostIssueEvent(Write, kw_only=True):
             issue.blocked = issue.asking = issue.errored = False
         if stage := self._stage_reached(issue):
             delivery.move(tx, issue, stage, body=self.body or None, seen_bundle=self.if_bundle)
+        else:
+            proof.require_seen(tx, issue, self.if_bundle)
         tx.me()
         tx.save(issue)
         return issue_views.full(tx, issue)

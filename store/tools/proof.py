@@ -56,8 +56,14 @@ def _lack_of_independence(tx: Tx, issue: Issue, bundle: Bundle) -> str | None:
     return None
 
 
-def what_is_missing(tx: Tx, issue: Issue) -> str | None:
+def _evidence(tx: Tx, issue: Issue) -> Bundle | None:
+    """A chore's empty bundle, left over after a reopening, proves nothing for an agent."""
     bundle = current_bundle(tx, issue)
+    return bundle if bundle and (bundle.references or tx.actor.is_human) else None
+
+
+def what_is_missing(tx: Tx, issue: Issue) -> str | None:
+    bundle = _evidence(tx, issue)
     if bundle is None:
         return "it has no evidence: attach some with evidence_push and save_evidence_bundle"
     if bundle.checked is None:
@@ -70,7 +76,7 @@ def what_is_missing(tx: Tx, issue: Issue) -> str | None:
 
 def require_checked(tx: Tx, issue: Issue, stage: Stage) -> None:
     if missing := what_is_missing(tx, issue):
-        has_bundle = current_bundle(tx, issue) is not None
+        has_bundle = _evidence(tx, issue) is not None
         if has_bundle and tx.actor.is_human:
             missing += " (or answer its verify ask, or complete it with that id as `ifBundle`)"
         raise Refusal(

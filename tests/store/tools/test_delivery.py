@@ -199,3 +199,39 @@ def test_a_custom_status_takes_over_its_stage(lark):
         lark.save_issue_status(id=merged["id"], type="completed")
     with refused(match="binds to a completed status"):
         lark.save_issue_status(id=merged["id"], stage="owner-verified")
+
+
+def test_a_reopened_chore_gives_an_agent_no_evidence(owner, lark, wren):
+    key = lark.new()
+    owner.save_issue(id=key, state="Done")
+    owner.save_issue(id=key, state="Todo")
+
+    with refused("evidence_bundle_required"):
+        lark.save_issue(id=key, state="Delivered")
+
+    wren.post_bundle_check(bundleId=bundle(lark, key)["id"])
+    assert lark.save_issue(id=key, state="Delivered")["stage"] == "delivered"
+
+
+@pytest.mark.parametrize("detour", ["Duplicate", "Dropped"])
+def test_an_agent_cannot_make_the_owners_cancellation_its_own(owner, lark, detour):
+    lark.save_issue_status(name="Dropped", type="canceled")
+    key = lark.new(duplicateOf=lark.new())
+    owner.save_issue(id=key, state="Canceled")
+
+    with refused("owner_verification_required"):
+        lark.save_issue(id=key, state=detour)
+
+
+def test_a_device_that_would_complete_is_told_to_answer_the_ask(tracker, lark):
+    land(lark, key := lark.new())
+
+    with refused("owner_verification_required", match="input_answer"):
+        Client(tracker, Caller.of(device("phone"))).save_issue(id=key, state="Done")
+
+
+def test_a_report_that_moves_nothing_still_heeds_if_bundle(lark):
+    bundle(lark, key := lark.new())
+
+    with refused("bundle_superseded"):
+        lark.post_issue_event(issueId=key, type="result", ifBundle=None)
