@@ -104,6 +104,8 @@ class InputAnswer(Write, kw_only=True):
             raise Refusal(
                 f"this ask was already {earlier}" + (f": {ask.reason}" * bool(ask.reason))
             )
+        if ask.purpose != "verify":
+            forbid(self, f"in the answer to a {ask.purpose}", "ifBundle")
         ask.status, ask.answer = "submitted", self.answer
         _resolve(tx, ask)
         agrees = self.answer == ChoiceAnswer(ask.options[0].option_id)
@@ -114,11 +116,7 @@ class InputAnswer(Write, kw_only=True):
             _settle_gate(tx, issue, ask, agrees, words)
         if ask.purpose != "gate":
             tx.emit(issue, "result", body=words, **_links(ask))
-        if issue.asking and all(
-            each.purpose != "decision" for each in mailbox.pending(tx, issue.id)
-        ):
-            issue.asking = False
-            tx.save(issue)
+        _stop_asking_if_settled(tx, issue)
         tx.wake(
             issue, {"type": "answer", "purpose": ask.purpose, "requestId": ask.id, "body": words}
         )
@@ -130,7 +128,7 @@ class InputAnswer(Write, kw_only=True):
             seen = (bundle.id if bundle else None) if self.if_bundle is UNSET else self.if_bundle
             delivery.move(tx, issue, "owner-verified", seen_bundle=seen)
         else:
-            delivery.move(tx, issue, "accepted", body=words)
+            delivery.move(tx, issue, "accepted", body=words, seen_bundle=self.if_bundle)
         tx.save(issue)
 
 
@@ -151,8 +149,11 @@ class InputCancel(Write, kw_only=True):
         if ask.status == "pending":
             ask.status, ask.reason = "cancelled", "dismissed by the owner"
             _resolve(tx, ask)
+            issue = lookup.issue(tx, ask.issue_id)
             if ask.purpose == "gate":
-                _settle_gate(tx, lookup.issue(tx, ask.issue_id), ask, False, ask.reason)
+                _settle_gate(tx, issue, ask, False, ask.reason)
+            elif ask.purpose == "decision":
+                _stop_asking_if_settled(tx, issue)
         return ask_view(tx, ask)
 
 
@@ -172,6 +173,12 @@ def _resolve(tx: Tx, ask: Ask) -> None:
     ask.resolved_at, ask.resolved_by = tx.now, {"kind": kind, "id": tx.actor.id}
     tx.put(ask)
     tx.actor, tx.via = OWNER, "owner_ask"
+
+
+def _stop_asking_if_settled(tx: Tx, issue: Issue) -> None:
+    if issue.asking and all(ask.purpose != "decision" for ask in mailbox.pending(tx, issue.id)):
+        issue.asking = False
+        tx.save(issue)
 
 
 def _settle_gate(tx: Tx, issue: Issue, ask: Ask, approved: bool, words: str) -> None:

@@ -78,7 +78,7 @@ class Tx(Records):
         self.save(user)
         return user
 
-    def emit(self, issue: Issue, type: str, **details: Any) -> Event:
+    def emit(self, issue: Issue, type: str, via: str | None = None, **details: Any) -> Event:
         """Add a line to the issue's history."""
         event = Event(
             id=self.new_id(),
@@ -90,7 +90,7 @@ class Tx(Records):
             actor=self.actor,
             self_echo=self.actor.type == "agent-worker",
             prev_hash="",
-            via=self.via,
+            via=via or self.via,
             **details,
         )
         self.append(event)

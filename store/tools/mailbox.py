@@ -20,9 +20,8 @@ def raise_ask(
     gate: Gate | None = None,
 ) -> Event:
     request_id, run_id = tx.new_id(), run.id if run else None
-    event = tx.emit(
-        issue, "ask", body=prompt, purpose=purpose, request_id=request_id, run_id=run_id, gate=gate
-    )
+    links = {"purpose": purpose, "request_id": request_id, "run_id": run_id, "gate": gate}
+    event = tx.emit(issue, "ask", via="owner_ask", body=prompt, **links)
     tx.put(
         Ask(
             id=request_id,

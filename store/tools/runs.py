@@ -52,8 +52,8 @@ class SaveRun(Write, kw_only=True):
         issue = lookup.issue(tx, str(self.issue_id))
         require_not_leased_to_another(tx, issue)
         parent = lookup.by_id(tx, Run, self.parent_run_id) if self.parent_run_id else None
-        if parent:
-            _require_unblocked(tx, parent)
+        if parent and (reason := blockage(tx, parent)):
+            raise Refusal(f"no run starts under {parent.id}: {reason}", "run_blocked")
         earlier = tx.db.value("SELECT count(*) FROM runs WHERE issue_id = ?", (issue.id,))
         run = Run(
             id=tx.new_id(),
@@ -74,8 +74,8 @@ class SaveRun(Write, kw_only=True):
         forbid(self, "with `id`", "issueId", "parentRunId")
         run = lookup.by_id(tx, Run, run_id)
         require_runner(tx, run)
-        if self.status != "canceled":
-            _require_unblocked(tx, run)
+        if self.status != "canceled" and (reason := blockage(tx, run)):
+            raise Refusal(f"{reason}; it can still be canceled", "run_blocked")
         assign(run, self, "worktree", "branch", "tokens", "summary")
         if self.cost_usd is not UNSET:
             run.cost_usd = whole(self.cost_usd)
@@ -118,7 +118,9 @@ class PostRunControl(Write, kw_only=True):
                 "run_control_reserved",
             )
         run = lookup.by_id(tx, Run, self.run_id)
-        _require_active(run)
+        # A pause outlives its run and holds the runs under it, so it can always be lifted.
+        if not (self.action == "resume" and run.paused):
+            _require_active(run)
         if self.action == "stop":
             _end(tx, run, "canceled")
         elif self.action != "steer":
@@ -162,6 +164,11 @@ def blockage(tx: Tx, run: Run) -> str | None:
         if each.paused:
             return f"{whose} is paused, until the owner or the lead resumes it"
         if each.pending_gates:
+            waiting = {ask.event_id for ask in mailbox.pending(tx, each.issue_id)}
+            if not waiting.issuperset(each.pending_gates):
+                return (
+                    f"{whose} was not approved at a gate, for good: start a new run and ask again"
+                )
             return f"{whose} is at a gate that the owner has not approved (see wait_for_answer)"
     return None
 
@@ -170,11 +177,6 @@ def _with_parents(tx: Tx, run: Run | None) -> Iterator[Run]:
     while run:
         yield run
         run = tx.get(Run, run.parent_run_id)
-
-
-def _require_unblocked(tx: Tx, run: Run) -> None:
-    if reason := blockage(tx, run):
-        raise Refusal(f"{reason}; meanwhile it can only be canceled", "run_blocked")
 
 
 def _require_active(run: Run) -> None:

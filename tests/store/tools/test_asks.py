@@ -163,3 +163,56 @@ def test_the_owners_activity_and_answers_wake_the_projects_chat_once(owner, lead
     clock.advance(minutes=6)
     assert lead.wait_for_wake(chat="site-lead", waitMs=0)["wakes"] == []
     assert [each["wakeId"] for each in lead.wait_for_wake(waitMs=0)["wakes"]] == [general["wakeId"]]
+
+
+def test_an_ask_and_its_resolution_are_both_via_the_mailbox(owner, lark, run):
+    request_id = gate(lark, run)
+    choose(owner, request_id, "approve")
+
+    linked = [e for e in lark.list_issue_events()["events"] if e.get("requestId") == request_id]
+    assert [(e["type"], e["via"], e["actor"]["id"]) for e in linked] == [
+        ("ask", "owner_ask", "lark"),
+        ("gate", "owner_ask", "owner"),
+    ]
+
+
+def test_no_answer_ignores_if_bundle(owner, lark, run):
+    land(lark, key := lark.new())
+    verify = only_ask(owner)["requestId"]
+    bundle(lark, key)
+
+    with refused("bundle_superseded"):
+        choose(owner, verify, "send_back", ifBundle=None)
+    with refused(match="`ifBundle` cannot be used"):
+        choose(owner, gate(lark, run), "approve", ifBundle=None)
+
+
+def test_a_dismissed_decision_lowers_the_flag(owner, lark):
+    asked = lark.post_issue_ask(issueId=lark.new(), purpose="decision", body="Which?")
+
+    owner.input_cancel(requestId=asked["requestId"])
+
+    assert "asking" not in lark.get_issue(id=asked["issueId"])
+
+
+def test_a_declined_run_is_not_told_to_wait(owner, lark, run):
+    request_id = gate(lark, run)
+    with refused("run_blocked", match="wait_for_answer"):
+        lark.save_run(id=run["id"], tokens=1)
+
+    choose(owner, request_id, "decline")
+
+    with refused("run_blocked", match="start a new run"):
+        lark.save_run(id=run["id"], tokens=1)
+
+
+def test_a_pause_can_be_lifted_after_its_run_has_ended(lead, lark, run):
+    child = lark.save_run(issueId=run["issueId"], parentRunId=run["id"])
+    for action in ("pause", "stop"):
+        lead.post_run_control(runId=run["id"], action=action)
+    with refused("run_blocked"):
+        lark.save_run(id=child["id"], status="succeeded")
+
+    assert lead.post_run_control(runId=run["id"], action="resume")["status"] == "canceled"
+
+    assert lark.save_run(id=child["id"], status="succeeded")["status"] == "succeeded"
