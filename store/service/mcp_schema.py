@@ -20,6 +20,7 @@ NOTES = {
     "createdAt": _SINCE,
     "updatedAt": _SINCE,
     "dueDate": "2026-03-01",
+    "ttlMinutes": "30 by default",
     "snapshot": "Later pages stay as of the first",
     "ifBundle": "Refuse unless this is the current bundle",
     "get_issue.fields": "Only these",
@@ -28,7 +29,7 @@ NOTES = {
     "save_issue.labels": "Replaces all",
     "save_issue.cycle": "current, next or a number; lead only",
     "save_evidence_bundle.gaps": "What the evidence does not show",
-    "list_audit_events.entityId": "A UUID or an issue's key",
+    "list_audit_events.entityId": "A UUID or a key",
 }
 """For an argument, or a tool's argument, whose name and type leave something to say."""
 

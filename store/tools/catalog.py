@@ -40,6 +40,23 @@ SUBJECTS = (
 )
 MODULES = tuple(f"store.tools.{subject}" for subject in SUBJECTS)
 
+_ONLY_IN_LINEAR = {
+    "Muster has no delegates; set an `assignee`": ("delegate",),
+    "Muster has no saved views; use the other filters": ("customView",),
+    "Muster has no templates": ("template",),
+    "Muster has no triage queue": ("triagedAt",),
+    "Muster has no SLAs; set a `dueDate`": ("slaBreachesAt", "slaType"),
+    "Muster's teams do not nest": ("parentTeam", "ancestorTeam"),
+    "Muster's dates are whole days": ("startDateResolution", "targetDateResolution"),
+    "a release's issues come from its commit messages, by `muster releases sync`": (
+        *("setReleases", "addReleases", "removeReleases"),
+    ),
+    "Muster has no initiatives": (
+        *("initiative", "initiativeId", "setInitiatives", "addInitiatives", "removeInitiatives"),
+    ),
+}
+"""Why Linear's arguments are missing here. A guess at their spelling would mislead."""
+
 
 @cache
 def tools_in(module_name: str) -> dict[str, type[Tool]]:
@@ -138,7 +155,8 @@ def _explain(kind: type[Tool], error: str) -> str:
     problem, _, place = error.partition(" - at `$")
     if not place and (unknown := re.match("Object contains unknown field `(.*)`", problem, re.S)):
         known = kind.__struct_encode_fields__
-        advice = suggestion(unknown[1], known) or f"it takes {', '.join(known)}"
+        lacked = next((why for why, names in _ONLY_IN_LINEAR.items() if unknown[1] in names), None)
+        advice = lacked or suggestion(unknown[1], known) or f"it takes {', '.join(known)}"
         return f"no argument `{unknown[1][:100]}`; {advice}"
     if not place and (missing := re.match("Object missing required field (.*)", problem)):
         return f"{missing[1]} is required"

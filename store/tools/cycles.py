@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import UNSET
 
 from store.model.records import Issue, Project
-from store.model.refusals import unknown
+from store.model.refusals import Refusal, unknown
 from store.model.shape import Json, as_json
 from store.model.workflow import Cycle, Event
 from store.tools import cycle_rules, lookup
@@ -46,6 +46,8 @@ class GetCycle(Tool, kw_only=True):
         cycle = cycle_rules.find(tx, self.id, lookup.project_or_own(tx, self.project))
         if cycle is None:
             raise unknown("cycle", str(self.id), hint="one starts when an issue is planned into it")
+        if self.project and cycle.project_id not in (None, lookup.project(tx, self.project).id):
+            raise Refusal("that cycle is another project's; leave `project` out")
         return cycle_view(tx, cycle)
 
 

@@ -8,6 +8,7 @@ from msgspec import UNSET
 from store.db import ledger
 from store.model.ids import is_uuid
 from store.model.ledger import Commit, Delta
+from store.model.records import Project
 from store.model.refusals import Refusal
 from store.model.shape import Json, as_json, encode
 from store.model.wire import LAZY_FIELDS
@@ -43,7 +44,8 @@ class ListAuditEvents(Paged, kw_only=True):
     def run(self, tx: Tx) -> Json:
         entity_id = self.entity_id.lower() if self.entity_id else None
         if self.entity_id and not is_uuid(self.entity_id) and ":" not in self.entity_id:
-            entity_id = lookup.issue(tx, self.entity_id).id
+            project = tx.first(Project, "key = ?", entity_id)
+            entity_id = (project or lookup.issue(tx, self.entity_id)).id
         before = self.position(int) or tx.head.sync_id + 1
         found = ledger.audit_before(tx.db, before, self.limit + 1, entity_id)
         return self.page("events", found, lambda entry: entry.seq, as_json)

@@ -40,6 +40,7 @@ class GetIssue(Tool, kw_only=True):
 
 class _IssueListing(Dated, kw_only=True):
     team: Opt[Ref] = UNSET
+    include_sub_teams: bool = False  # Teams do not nest, so either value gives the same.
     state: Opt[Ref] = UNSET
     label: Opt[Ref] = UNSET
     assignee: Opt[Ref | None] = UNSET
@@ -48,6 +49,7 @@ class _IssueListing(Dated, kw_only=True):
     priority: Opt[Priority] = UNSET
     parent_id: Opt[Ref] = UNSET
     cycle: Opt[Ref | int] = UNSET
+    release: Opt[Ref] = UNSET
     filter: Opt[Query] = UNSET
     fields: Opt[Refs] = UNSET
 
@@ -62,6 +64,11 @@ class _IssueListing(Dated, kw_only=True):
             query.is_open = True
         elif self.state:
             query.columns["status_id"] = _statuses_named(tx, self.state)
+        if self.release:
+            from store.tools import releases  # Most calls name none, and need not load it.
+
+            shipped = "id IN (SELECT value FROM release_issues WHERE release_issues.id = ?)"
+            query.conditions.append(Sql(shipped, (releases.find(tx, self.release).id,)))
         if self.filter:
             from store.tools import filters  # Most calls have none, and need not load it.
 

@@ -136,6 +136,8 @@ class SaveIssue(Saves, kw_only=True):
             delivery.set_status(tx, record, status, seen_bundle=self.if_bundle)
         else:
             forbid(self, "without `state`", "ifBundle")
+        if record.status_type == "duplicate" and before.duplicate_of and not record.duplicate_of:
+            raise Refusal("a duplicate needs its `duplicateOf`; give another `state` in this call")
         tx.save(record)
         record_edits(tx, before, record)
         cycle_rules.record_move(tx, record, left=before.cycle_id)

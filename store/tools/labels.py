@@ -66,6 +66,8 @@ class SaveIssueLabel(Saves, kw_only=True):
             raise Refusal(f"issues carry `{record.name}`, so it cannot become a group")
         assign(record, self, "description", "color", "is_group")
         if self.group_type:
+            if not record.is_group:
+                raise Refusal("`groupType` is for a group; give `isGroup` too")
             record.multi_select = self.group_type == "multiSelect"
         if self.team_id:
             record.team_id = lookup.team(tx, self.team_id).id
@@ -74,6 +76,10 @@ class SaveIssueLabel(Saves, kw_only=True):
             if group and (not group.is_group or record.is_group):
                 raise Refusal(f"`parent` must be a group, and groups do not nest: `{group.name}`")
             record.parent_id = group.id if group else None
+        if self.is_group and record.parent_id:
+            raise Refusal(f"`{record.name}` is in a group, and groups do not nest; clear `parent`")
+        if self.is_group is False and any(each.parent_id == record.id for each in tx.find(Label)):
+            raise Refusal(f"`{record.name}` holds labels, so it stays a group; move them out first")
         tx.save(record)
 
 

@@ -15,16 +15,19 @@ from store.tools.issue_views import live_lease
 from store.tools.tool import Opt, Ref, Write, forbid
 
 Minutes = Annotated[int, Meta(ge=1, le=1440)]
+DEFAULT_MINUTES = 30
 
 
 class SaveLease(Write, kw_only=True):
     """Take, renew or release the lease on an issue. `leaseAction` says which happened."""
 
     issue_id: Ref
-    ttl_minutes: Minutes = 30
-    release: bool = False
+    ttl_minutes: Opt[Minutes] = UNSET
+    release: Opt[bool] = UNSET
 
     def run(self, tx: Tx) -> Json:
+        if self.release:
+            forbid(self, "with `release`", "ttlMinutes")
         issue = lookup.issue(tx, self.issue_id)
         action = _release(tx, issue) if self.release else _hold(tx, issue, self.ttl_minutes)
         return issue_views.full(tx, issue) | {"leaseAction": action}
@@ -35,7 +38,7 @@ class ClaimNextIssue(Write, kw_only=True):
 
     project: Opt[Ref] = UNSET
     issue_id: Opt[Ref] = UNSET
-    ttl_minutes: Minutes = 30
+    ttl_minutes: Opt[Minutes] = UNSET
 
     def run(self, tx: Tx) -> Json:
         if self.issue_id:
@@ -62,9 +65,9 @@ def require_not_leased_to_another(tx: Tx, issue: Issue) -> None:
         raise _held(tx, issue, lease)
 
 
-def _hold(tx: Tx, issue: Issue, minutes: int) -> str:
+def _hold(tx: Tx, issue: Issue, minutes: Opt[int]) -> str:
     require_not_leased_to_another(tx, issue)
-    expires_at = times.shifted(tx.now, minutes=minutes)
+    expires_at = times.shifted(tx.now, minutes=minutes or DEFAULT_MINUTES)
     if mine := live_lease(tx, issue):
         mine.expires_at = expires_at
         tx.put(mine)
@@ -92,8 +95,12 @@ def _release(tx: Tx, issue: Issue) -> str:
 
 
 def _held(tx: Tx, issue: Issue, lease: Lease) -> Refusal:
-    is_mine = lease.holder == tx.actor.key
-    advice = "save_lease renews it" if is_mine else "claim_next_issue finds other work"
+    if lease.holder == tx.actor.key:
+        advice = "save_lease renews it"
+    elif tx.actor.directs_work:
+        advice = "save_lease with `release` frees it"
+    else:
+        advice = "claim_next_issue finds other work"
     return Refusal(
         f"{issue.identifier} is leased to {lease.actor.label} ({lease.holder}) "
         f"until {lease.expires_at}; {advice}",

@@ -10,11 +10,11 @@ from store.model.records import Health, Milestone, Project, StatusUpdate, User
 from store.model.refusals import Refusal
 from store.model.shape import Json, as_json
 from store.tools import lookup, views
-from store.tools.context import Tx
+from store.tools.context import OWNER_USER_ID, Tx
 from store.tools.issue_views import name_of
 from store.tools.paging import Dated, Ordered
 from store.tools.saving import Saves, same_names
-from store.tools.tool import Name, Opt, Ref, Text, Tool, assign, filled, one_line, require
+from store.tools.tool import Name, Opt, Ref, Text, Tool, assign, filled, forbid, one_line, require
 
 
 class GetStatusUpdates(Dated, kw_only=True):
@@ -27,7 +27,11 @@ class GetStatusUpdates(Dated, kw_only=True):
 
     def run(self, tx: Tx) -> Json:
         if self.id:
-            return status_update_view(tx, lookup.by_id(tx, StatusUpdate, self.id))
+            forbid(self, "with `id`", "user", "cursor", "createdAt", "updatedAt")
+            update = lookup.by_id(tx, StatusUpdate, self.id)
+            if self.project and lookup.project(tx, self.project).id != update.project_id:
+                raise Refusal("that status update is another project's; leave `project` out")
+            return status_update_view(tx, update)
         tests = self.date_tests(tx)
         if self.project:
             tests.append(Sql("home = ?", (lookup.project(tx, self.project).id,)))
@@ -50,7 +54,11 @@ class SaveStatusUpdate(Saves, kw_only=True):
     is_diff_hidden: Opt[bool] = UNSET
 
     def existing(self, tx: Tx, reference: str) -> StatusUpdate:
-        return lookup.by_id(tx, StatusUpdate, reference)
+        update = lookup.by_id(tx, StatusUpdate, reference)
+        if update.user_id == OWNER_USER_ID and not tx.actor.speaks_for_owner:
+            # It would still read as the owner's.
+            raise Refusal("only the owner edits the owner's status update; post a new one instead")
+        return update
 
     def view(self, tx: Tx, record: StatusUpdate) -> Json:
         return status_update_view(tx, record)
@@ -90,6 +98,8 @@ class GetMilestone(Tool, kw_only=True):
     id: Opt[Ref] = UNSET
 
     def run(self, tx: Tx) -> Json:
+        if self.id:
+            forbid(self, "with `id`", "query")
         if self.id and not self.project:
             return as_json(lookup.by_id(tx, Milestone, self.id))
         require(self, "a milestone", "project", "id" if self.id else "query")

@@ -72,6 +72,7 @@ class ListProjects(Dated, kw_only=True):
     query: Opt[Query] = UNSET
     state: Opt[Ref] = UNSET
     team: Opt[Ref] = UNSET
+    include_sub_teams: bool = False  # Teams do not nest, so either value gives the same.
     member: Opt[Ref] = UNSET
     label: Opt[Ref] = UNSET
     fields: Opt[Refs] = UNSET

@@ -69,15 +69,21 @@ class GetRelease(Tool, kw_only=True):
 
     def run(self, tx: Tx) -> Json:
         _refuse_notes(self.include_release_notes)
-        ids = [release_id for (release_id,) in tx.db.execute("SELECT id FROM releases")]
-        found = tx.find_many(Release, [i for i in ids if i == self.id or _is_version(i, self.id)])
-        if not found:
-            versions = map(_version_in, ids)
-            raise unknown("release", self.id, versions, "`muster releases sync` records them")
-        if len(found) > 1:
-            raise Refusal(f"use one of these ids: {', '.join(each.id for each in found)}")
-        items = [as_json(item) | _progress(tx.get(Issue, item.issue_id)) for item in found[0].items]
-        return release_view(found[0]) | {"items": items, "commits": found[0].commits}
+        release = find(tx, self.id)
+        items = [as_json(item) | _progress(tx.get(Issue, item.issue_id)) for item in release.items]
+        return release_view(release) | {"items": items, "commits": release.commits}
+
+
+def find(tx: Tx, reference: str) -> Release:
+    """By id, or by a version that only one release has."""
+    ids = [release_id for (release_id,) in tx.db.execute("SELECT id FROM releases")]
+    found = tx.find_many(Release, [i for i in ids if i == reference or _is_version(i, reference)])
+    if not found:
+        versions = map(_version_in, ids)
+        raise unknown("release", reference, versions, "`muster releases sync` records them")
+    if len(found) > 1:
+        raise Refusal(f"use one of these ids: {', '.join(each.id for each in found)}")
+    return found[0]
 
 
 class Shipped(Shape, kw_only=True, forbid_unknown_fields=True):

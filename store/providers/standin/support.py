@@ -27,6 +27,7 @@ _BUILT_IN_ARGUMENTS = (
     "newId",
     "cycleDays",
     "snapshot",
+    "release",
 )
 _BUILT_IN_FIELDS = ("stateHistory", "releases", "work", "bundle", "ownerAsks", "lease", "stage")
 

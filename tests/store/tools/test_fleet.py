@@ -172,3 +172,21 @@ def test_three_kinds_of_drift(owner, lark, clock):
     assert [each["identifier"] for each in drift["idleIssues"]] == [stale, rolled]
     assert lark.list_drift(idleDays=40)["idleIssues"] == []
     assert lark.list_drift(project="Site")["staleLeases"] == []
+
+
+def test_the_lead_is_told_how_to_free_a_lease(lark, lead):
+    lark.save_lease(issueId=(key := lark.new()))
+
+    with refused("lease_held", match="`release` frees it"):
+        lead.save_lease(issueId=key)
+    with refused(match="`ttlMinutes` cannot be used"):
+        lead.save_lease(issueId=key, release=True, ttlMinutes=5)
+
+
+def test_a_lease_is_audited_with_its_issue_and_only_the_arguments_given(lark):
+    lark.save_lease(issueId=(key := lark.new()))
+
+    entry = lark.list_audit_events(limit=1)["events"][0]
+
+    assert entry["fields"] == ["issueId"]
+    assert [each["identifier"] for each in entry["entities"]] == [key]

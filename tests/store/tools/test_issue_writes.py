@@ -236,3 +236,30 @@ def test_a_confined_worker_writes_only_in_its_project(tracker, owner, lark):
     ):
         with refused(match="held to the project Mine"):
             outside()
+
+
+def test_a_duplicate_keeps_its_original_until_it_is_reopened(lark):
+    key = lark.new(duplicateOf=lark.new())
+    lark.save_issue(id=key, state="Duplicate")
+
+    with refused(match="another `state`"):
+        lark.save_issue(id=key, duplicateOf=None)
+
+    assert lark.save_issue(id=key, duplicateOf=None, state="Todo")["duplicateOf"] is None
+
+
+def test_groups_hold_plain_labels_whichever_is_edited(lark):
+    lark.create_issue_label(name="Area", isGroup=True)
+    lark.create_issue_label(name="ui", parent="Area")
+
+    with refused(match="do not nest"):
+        lark.save_issue_label(id="ui", isGroup=True)
+    with refused(match="stays a group"):
+        lark.save_issue_label(id="Area", isGroup=False)
+    with refused(match="is for a group"):
+        lark.save_issue_label(id="ui", groupType="multiSelect")
+
+
+def test_an_argument_that_only_linear_has_is_refused_with_the_cause(lark):
+    with pytest.raises(BadInput, match="no argument `delegate`; Muster has no delegates"):
+        lark.save_issue(title="Hand over", delegate="wren")

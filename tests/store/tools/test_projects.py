@@ -109,3 +109,38 @@ def test_discovery(lark):
     assert lark.list_initiatives() == {"initiatives": [], "hasNextPage": False}
     lark.new()
     assert {each["name"] for each in lark.list_users()["users"]} == {"Owner", "lark"}
+
+
+def test_the_fleet_cannot_edit_the_owners_status_update(owner, lead):
+    owner.save_project(name="Site")
+    update = owner.save_status_update(type="project", project="Site", body="Hold the launch")
+
+    with refused(match="only the owner edits"):
+        lead.save_status_update(type="project", id=update["id"], body="Launch")
+
+    assert owner.save_status_update(type="project", id=update["id"], body="Go")["body"] == "Go"
+
+
+def test_reading_by_id_ignores_no_other_argument(lead):
+    for name in ("Site", "Other"):
+        lead.save_project(name=name)
+    update = lead.save_status_update(type="project", project="Site", body="Fine")["id"]
+    milestone = lead.save_milestone(project="Site", name="Beta")["id"]
+    cycle = lead.save_issue(title="Planned", project="Site", cycle="current")["cycleId"]
+
+    assert lead.get_status_updates(type="project", id=update, project="Site")["id"] == update
+    with refused(match="another project's"):
+        lead.get_status_updates(type="project", id=update, project="Other")
+    with refused(match="`user` cannot be used"):
+        lead.get_status_updates(type="project", id=update, user="owner")
+    with refused(match="`query` cannot be used"):
+        lead.get_milestone(id=milestone, query="Gamma")
+    with refused(match="another project's"):
+        lead.get_cycle(id=cycle, project="Other")
+
+
+def test_a_projects_audit_trail_is_found_by_its_key(lark):
+    key = lark.save_project(name="Site")["identifier"]
+    lark.new()
+
+    assert [e["tool"] for e in lark.list_audit_events(entityId=key)["events"]] == ["save_project"]

@@ -6,7 +6,7 @@ from store.db.records import Records
 from store.journal.commit import Request
 from store.model.records import Issue
 from store.tools.releases import Shipped, record_releases, version_order
-from tests.support.calling import refused
+from tests.support.calling import keys, refused
 from tests.support.everything import Work
 
 REPOSITORY = "github.com/acme/widget"
@@ -152,3 +152,13 @@ def test_versions_sort_as_semantic_versioning_says():
     ordered = ["v0.9", *(f"v1.0.0-{each}" for each in candidates), "v1.0.0", "v1.0.0.1"]
     ordered += ["v1.0.1+build.5", "v1.9.0", "v1.10.0", "v2"]
     assert all(version_order(a) < version_order(b) for a, b in pairwise(ordered))
+
+
+def test_issues_are_listed_and_searched_by_release(ship, lark):
+    first, second = lark.new("Retry"), lark.new("Retry again")
+    ship({"v1.0.0": [first], "v1.1.0": [second]})
+
+    assert keys(lark.list_issues(release="v1.0.0", team="LOCAL", includeSubTeams=True)) == [first]
+    assert keys(lark.search_issues(query="retry", release="1.1.0")) == [second]
+    with refused(match="no release"):
+        lark.list_issues(release="v3")

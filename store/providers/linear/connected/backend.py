@@ -35,7 +35,7 @@ SUPPORT = Support(
     "Linear",
     ON_LINEAR,
     (
-        *("groupType", "includeMembers", "includeCustomerNeeds", "milestoneId"),
+        *("groupType", "includeMembers", "includeCustomerNeeds", "includeSubTeams", "milestoneId"),
         *("save_comment.documentId", "save_document.team", "list_documents.teamId"),
         *("save_project.labels", "save_project.links", "save_project.leadTeam"),
         *("list_projects.label", "list_projects.member", "list_cycles.project", "list_users.team"),
