@@ -96,15 +96,21 @@ class LazyGroup(click.Group):
 @click.option("--as", "who", metavar="WHO", help="Act as owner, lead or a named worker.")
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 @click.option("--scratch", metavar="NAME", help="Open a copy made by `muster linear import`.")
-@click.version_option(package_name="muster")
+@click.option("--version", is_flag=True, help="Show the version and exit.")
 @click.pass_context
-def muster(ctx: click.Context, who: str | None, as_json: bool, scratch: str | None) -> None:
+def muster(
+    ctx: click.Context, who: str | None, as_json: bool, scratch: str | None, version: bool
+) -> None:
     """An issue tracker for one owner and a fleet of coding agents.
 
     With no command, it opens the terminal UI.
     """
     session = ctx.ensure_object(Session)
     session.who, session.as_json, session.scratch = who, as_json, scratch
+    if version:
+        number = import_module("importlib.metadata").version("muster")
+        session.show({"version": number}, lambda _: f"muster, version {number}")
+        ctx.exit()
     if scratch and os.environ.get("MUSTER_URL", "").strip():
         ctx.fail("a scratch store is on this machine; unset MUSTER_URL to open it")
     if ctx.invoked_subcommand is None:

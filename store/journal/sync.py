@@ -151,7 +151,7 @@ def admit(caller: Caller) -> None:
 def _checked(names: list[str]) -> list[str]:
     for name in names:
         if name not in (UNPROJECTED, WORKSPACE) and not is_uuid(name):
-            raise Refusal(
+            raise BadInput(
                 f"no sync group {name[:60]!r}; use a project's UUID, `{UNPROJECTED}` or "
                 f"`{WORKSPACE}` (`*` works in a full bootstrap only)"
             )

@@ -55,7 +55,10 @@ async def call(request: Request) -> Response:
 async def owner_call(request: Request) -> Response:
     visitor = await visitor_of(request)
     if visitor.caller.role not in OWNERS:
-        raise Forbidden("this route is for the owner and their devices; use /v1/tracker/call")
+        raise Forbidden(
+            "only the owner and their devices do this, and this token's role is "
+            f"{visitor.caller.role}; its own tools are at /v1/tracker/call"
+        )
     return await _call(request, visitor)
 
 

@@ -48,6 +48,11 @@ def test_a_usage_error_is_only_json_under_json(muster, arguments):
     assert muster(*arguments, code=2).out == ""
 
 
+def test_the_version_is_json_under_json(muster):
+    number = json.loads(muster("--version", "--json").out)["version"]
+    assert muster("--version").out == f"muster, version {number}\n"
+
+
 def test_a_damaged_store_exits_3(muster, home):
     home.folder.mkdir()
     home.store.write_text("This is no database. " * 100)

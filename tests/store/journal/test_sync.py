@@ -5,6 +5,7 @@ import pytest
 
 from store.journal import sync
 from store.model import wire
+from store.model.refusals import BadInput
 from tests.support.calling import refused
 
 
@@ -55,7 +56,7 @@ def test_a_bootstrap_holds_its_groups_and_what_is_shared(owner, site):
 
 def test_groups_are_named_by_uuid(owner, site):
     for arguments in (("partial", ["*"]), ("full", ["Site"])):
-        with refused(match="no sync group"):
+        with pytest.raises(BadInput, match="no sync group"):
             bootstrap(owner, *arguments)
 
 

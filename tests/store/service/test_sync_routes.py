@@ -50,7 +50,7 @@ def test_a_refusal_stands_both_bare_and_under_result(served):
     fenced = {"action": "transaction", "idempotencyKey": "k", "expectedStoreId": "another"}
     for response, status, reason in (
         (served.dispatch(fenced | {"operations": operations}), 409, "store_replaced"),
-        (served.dispatch(EVERYTHING | {"projects": ["Site"]}), 409, "invalid_request"),
+        (served.dispatch(EVERYTHING | {"projects": ["Site"]}), 400, "invalid_request"),
         (served.dispatch({"action": "guess"}), 400, "invalid_request"),
         (served.dispatch(EVERYTHING, "muster_0"), 401, "unauthenticated"),
     ):
