@@ -15,7 +15,7 @@ from tests.support.terminal import Terminal
 from tests.support.triage import fill_outbox
 
 FOLDER = Path(__file__).parent
-SIZE = (140, 38)
+SIZE = (160, 42)
 
 SHOTS = {
     # Each picture's name, and the keys that lead to it from the one before. T switches the theme.

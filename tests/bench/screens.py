@@ -1,7 +1,7 @@
 """Screens 2 to 7 of the terminal UI, each far fuller than usual, while agents write."""
 
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import islice
 
 from app.tui.cycles import members
@@ -9,14 +9,12 @@ from app.tui.drift.cases import case_rows, key_of
 from app.tui.mailbox import look as mailbox
 from app.tui.releases import look as releases
 from store.journal.commit import Request
-from store.journal.tracker import Tracker
 from store.model import times
 from store.model.actors import Caller
 from store.model.records import Issue, Project
-from store.model.workflow import Ask, Release
+from store.model.workflow import Ask, Lease, Release
 from store.service.sidecar import Sidecar
-from store.tools import ready
-from store.tools.context import Tx
+from store.tools import lookup, ready
 from store.tools.drift import ListDrift
 from store.tools.releases import Shipped, record_releases
 from syncclient.connection import Endpoint
@@ -25,7 +23,7 @@ from syncclient.syncing import sync_once
 from syncclient.transport import Transport
 from tests.bench.harness import Row, p50, p95
 from tests.bench.tui import Process, agents_writing, edits, first_frame, others_writes
-from tests.support.calling import Client, FakeClock
+from tests.support.calling import Client
 
 ASKS, RUNS, STALE_LEASES, CONFLICTS, VERSIONS, PLANNED = 1_000, 50, 100, 200, 300, 300
 MOVES = 80
@@ -50,8 +48,7 @@ def demo_opening(home):
 
 def crowd(home, size):
     """Fill every screen, and the pool. In a small store there is less of everything."""
-    clock = FakeClock(datetime.now(UTC) - timedelta(hours=2))
-    with Tracker(home.open_database(), clock) as tracker:
+    with home.open_tracker() as tracker:
         tracker.db.execute("PRAGMA synchronous = OFF")
         lead, lark = (Client(tracker, Caller.named(name)) for name in ("lead", "lark"))
         with tracker.reading(lead.caller) as tx:
@@ -63,9 +60,8 @@ def crowd(home, size):
         landed = list(islice(others, ASKS))
         for key in landed:
             lark.post_issue_event(issueId=key, type="result", stage="landed", body="It works.")
-        for key in islice(others, STALE_LEASES):
-            lark.save_lease(issueId=key, ttlMinutes=1)
-        clock.advance(hours=1)
+        stale = list(islice(others, STALE_LEASES))
+        tracker.write(lark.caller, Request("lease"), partial(lease_in_the_past, stale))
         for number, key in enumerate(islice(others, RUNS)):
             worker = Client(tracker, Caller.named(f"worker{number}"))
             worker.save_lease(issueId=key, ttlMinutes=600)
@@ -87,7 +83,13 @@ def crowd(home, size):
         sync_once(replica, transport)
 
 
-def open_keys(tx: Tx, scope, project_id):
+def lease_in_the_past(keys, tx):
+    then = times.shifted(tx.now, hours=-1)
+    held = {"holder": tx.actor.key, "actor": tx.actor, "acquired_at": then, "expires_at": then}
+    tx.add(*(Lease(id=lookup.issue(tx, key).id, **held) for key in keys))
+
+
+def open_keys(tx, scope, project_id):
     query = f"SELECT key FROM issues WHERE open = 1 AND {scope} LIMIT 2000"
     return [key.upper() for (key,) in tx.db.execute(query, (project_id,))]
 
