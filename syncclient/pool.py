@@ -44,6 +44,10 @@ class PoolState(Shape):
     """Grows with every change to what the owner sees, whichever process made it."""
 
     @property
+    def actor_key(self) -> str | None:
+        return self.identity.actor.key if self.identity else None
+
+    @property
     def followed(self) -> set[str] | None:
         return None if self.groups is None else {*self.groups, WORKSPACE}
 

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 import msgspec
 
 from store.model import times, wire
-from store.model.ledger import WORKSPACE, Receipt
-from store.model.refusals import Refusal
-from syncclient import pool, snapshot
-from syncclient.entry import PENDING, Entry, State
+from store.model.ledger import WORKSPACE
+from syncclient import pool, settling, snapshot
 from syncclient.pool import PoolState
 from syncclient.prediction import rebasing
 from syncclient.remote import Remote
@@ -17,9 +15,6 @@ from syncclient.replica import Replica
 PAGE_COMMITS = 250
 BATCH_MODELS = 100
 BATCHES_A_STEP = 10
-
-_UNDECIDED: tuple[State, ...] = (*PENDING, "held")
-_AT_STAKE: tuple[State, ...] = (*_UNDECIDED, "refused", "retired")
 
 
 def catch_up(replica: Replica, remote: Remote) -> None:
@@ -65,7 +60,7 @@ def follow(replica: Replica, remote: Remote, until: int | None = None) -> None:
                 command.last_sync_id, command.last_hash = commits[-1].sync_id, commits[-1].hash
         has_more |= not apply(replica, base, commits)
     if until is None:
-        _settle_unseen(replica, remote, acknowledged)
+        settling.unseen(replica, remote, acknowledged)
 
 
 def apply(replica: Replica, base: PoolState, commits: Sequence[wire.WireCommit]) -> bool:
@@ -90,15 +85,11 @@ def rebuild(replica: Replica, remote: Remote, *, history_changed: bool = False) 
     """Replace the pool. If the store's history is not the one it knew, hold the outbox."""
     known = replica.state()
     groups = [*known.chosen, WORKSPACE] if known.chosen else [wire.EVERY_GROUP]
-    if known.store_id and not history_changed:
-        page: wire.Page = remote.dispatch(subscription(known, wait=False), wire.Page)
-        history_changed = isinstance(page, wire.Rebootstrap)
     with snapshot.fetch(remote, wire.Bootstrap("full", groups)) as fetched:
         metadata = fetched.metadata
-        history_changed |= known.store_id not in (None, metadata.store_id)
-        # Receipts are read after the records, so they cover every effect that those hold.
-        at_stake = _AT_STAKE if history_changed else _UNDECIDED
-        receipts = {e.key: _receipt(remote, e) for e in replica.entries(at_stake) if e.attempts}
+        # Both are asked after the records are read, so the answers cover all that those hold.
+        history_changed = history_changed or _has_another_history(remote, known, metadata)
+        receipts = settling.before_bootstrap(replica, remote, history_changed=history_changed)
         with replica.changing() as state:
             if (state.store_id, state.cursor_hash) != (known.store_id, known.cursor_hash):
                 return  # Another process got there first.
@@ -113,66 +104,14 @@ def rebuild(replica: Replica, remote: Remote, *, history_changed: bool = False) 
                 )
                 state.cursor, state.cursor_hash = metadata.last_sync_id, metadata.last_hash
                 state.synced_at = times.now(replica.clock)
-                _settle(replica, state, receipts, history_changed)
+                settling.after_bootstrap(replica, state, receipts, history_changed=history_changed)
 
 
-def _settle(
-    replica: Replica, state: PoolState, receipts: dict[str, Receipt | None], history_changed: bool
-) -> None:
-    outbox = replica.outbox
-    for entry in outbox.entries(_AT_STAKE if history_changed else _UNDECIDED):
-        receipt = receipts.get(entry.key)
-        if _is_covered(receipt, state):
-            outbox.retire(entry)
-        elif receipt and receipt.state == "applied":
-            entry.state, entry.is_committed = "applied", False
-            outbox.save(entry)
-        elif entry.state in ("held", "refused"):
-            entry.is_committed = receipt is not None
-            outbox.save(entry)
-        elif history_changed and entry.actor.key == _actor_key(state):
-            was_done = entry.state in ("applied", "retired")
-            entry.is_committed = receipt is not None
-            outbox.hold(entry, *(_LOST if was_done else _REPLACED))
-        elif receipt:
-            refusal = Refusal(receipt.detail or "", receipt.reason, **receipt.extra)
-            outbox.note_refused(entry.key, refusal)
-
-
-_LOST = ("lost", "it was applied, but the store has since been put back to before it")
-_REPLACED = ("store_replaced", "the store was replaced or put back after this edit was made")
-
-
-def _actor_key(state: PoolState) -> str | None:
-    return state.identity.actor.key if state.identity else None
-
-
-def _receipt(remote: Remote, entry: Entry) -> Receipt | None:
-    reply = remote.call("get_write_receipt", {"idempotencyKey": entry.key})
-    return None if reply["state"] == "unknown" else msgspec.convert(reply, Receipt)
-
-
-def _settle_unseen(replica: Replica, remote: Remote, acknowledged: set[str]) -> None:
-    """The store said that these applied, yet no commit since has carried their keys.
-
-    Either a bootstrap holds the effect already, or the store was put back and needs it again.
-    """
-    unseen = [entry for entry in replica.entries(["applied"]) if entry.key in acknowledged]
-    receipts = {entry.key: _receipt(remote, entry) for entry in unseen}
-    if not receipts:
-        return
-    with replica.changing() as state, rebasing(replica.db, state):
-        for key, receipt in receipts.items():
-            if not (entry := replica.outbox.with_key(key)) or entry.state != "applied":
-                continue
-            if _is_covered(receipt, state):
-                replica.outbox.retire(entry)
-            else:
-                replica.outbox.requeue(entry, new_key=False)
-
-
-def _is_covered(receipt: Receipt | None, state: PoolState) -> bool:
-    return receipt is not None and receipt.state == "applied" and receipt.sync_id <= state.cursor
+def _has_another_history(remote: Remote, known: PoolState, fetched: wire.Metadata) -> bool:
+    if known.store_id != fetched.store_id:
+        return known.store_id is not None
+    probe = msgspec.structs.replace(subscription(known, wait=False), limit=1)
+    return isinstance(remote.dispatch(probe, wire.Page), wire.Rebootstrap)
 
 
 def _identify(replica: Replica, remote: Remote) -> None:
@@ -180,7 +119,7 @@ def _identify(replica: Replica, remote: Remote) -> None:
     identity = remote.whoami()
     with replica.changing() as state:
         replica.outbox.forget_retired(times.now(replica.clock))
-        is_someone_else = _actor_key(state) not in (None, identity.actor.key)
+        is_someone_else = state.actor_key not in (None, identity.actor.key)
         state.identity = identity
         if is_someone_else:
             with rebasing(replica.db, state):
@@ -202,6 +141,7 @@ def _regroup(replica: Replica, remote: Remote) -> None:
     added = [group for group in known.chosen if group not in known.groups]
     with snapshot.fetch(remote, wire.Bootstrap("partial", added or [WORKSPACE])) as fetched:
         follow(replica, remote, until=fetched.metadata.last_sync_id)
+        receipts = settling.before_bootstrap(replica, remote, history_changed=False)
         with replica.changing() as state:
             if (state.cursor_hash, state.groups) != (fetched.metadata.last_hash, known.groups):
                 return  # The pool has moved on. The next sync tries again.
@@ -210,6 +150,7 @@ def _regroup(replica: Replica, remote: Remote) -> None:
                     pool.drop_group(replica.db, group)
                 pool.load(replica.db, fetched.lines(), into_empty=False)
                 state.groups, state.epoch = known.chosen, state.epoch + 1
+                settling.after_bootstrap(replica, state, receipts, history_changed=False)
 
 
 def hydrate_some(replica: Replica, remote: Remote) -> bool:
