@@ -44,6 +44,8 @@ def byline(actor: Json, at: str) -> str:
 
 def bundle_in_brief(bundle: Json) -> Toned:
     made = f"by {who(bundle['actor'])} {relative(bundle['at'])}"
+    if not bundle["references"]:
+        return Toned(f"none: finished as a chore {made}", "muted")
     if check := bundle.get("checked"):
         return Toned(f"{made}, checked by {who(check['actor'])}", "good")
     return Toned(f"{made}, not checked yet", "warning")

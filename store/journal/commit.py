@@ -194,7 +194,8 @@ def _require_within_project(tx: Tx) -> None:
         if not incidental and homes != {project.id}:
             what = getattr(change.record, "identifier", None) or f"that {change.record.model}"
             raise Refusal(
-                f"your writes are held to the project {project.name}; {what} is outside it"
+                f"your writes are held to the project {project.name}, and {what} is or would be "
+                "outside it; name one of its issues, or ask the lead"
             )
 
 

@@ -81,7 +81,10 @@ class Paged(Tool, kw_only=True):
         return self.page(name, found, lambda each: (getattr(each, time), each.id), view)
 
     def _mark(self, position: Any) -> int:
-        filters = {k: v for k, v in self.given().items() if k not in ("cursor", "limit", "fields")}
+        given = self.given()
+        # A snapshot's rows are fixed by its first page, fields and all.
+        free = ("cursor", "limit") if given.get("snapshot") else ("cursor", "limit", "fields")
+        filters = {name: value for name, value in given.items() if name not in free}
         return binascii.crc32(canonical((self.tool_name(), filters, position)))
 
 

@@ -208,3 +208,9 @@ def test_a_service_gives_the_same_answers(muster, home, monkeypatch, tmp_path):
         assert muster.json("--as", "lead", "new", "Mine")["createdBy"] == "lark"
     assert muster.refused("list", code=3)["reason"] == "unreachable"
     assert not (tmp_path / "elsewhere").exists()
+
+
+def test_a_chore_is_not_shown_as_having_evidence(muster, owner):
+    owner.save_issue(id=(key := owner.new()), state="Done")
+
+    assert "none: finished as a chore by Owner" in muster("show", key).out

@@ -151,6 +151,8 @@ def test_a_snapshot_does_not_see_later_writes_and_expires(tracker, lark, clock, 
     assert sorted(keys(first) + keys(rest)) == made
     assert {each["title"] for each in rest["issues"]} == {"An issue"}
     assert (rest["syncId"], rest["storeId"]) == (3, tracker.head().store_id)
+    with refused(match="repeat the same arguments"):
+        listing(snapshot=True, cursor=first["cursor"], fields=["url"])
     clock.advance(minutes=6)
     with refused(match="expired"):
         listing(snapshot=True, cursor=first["cursor"])
