@@ -2,7 +2,7 @@
 
 import asyncio
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from functools import partialmethod
 from typing import ClassVar
@@ -123,6 +123,7 @@ class MusterApp(App[None], inherit_bindings=False):
     def edit(self, said: str, *calls: Call, delay: float = 0) -> list[Entry]:
         """Queue the calls as one step to undo, and show their effect at once."""
         entries = self.workspace.edit(said, calls, delay)
+        self.live.hurry("survey")
         self.live.reload()
         self.say(said, undoable=True)
         return entries
@@ -152,7 +153,11 @@ class MusterApp(App[None], inherit_bindings=False):
             with self.guarded():
                 act()
 
-        self.run_worker(wait, group=name, exclusive=True)  # type: ignore[arg-type]
+        self.work(name, wait)
+
+    def work(self, name: str, task: Callable[[], Awaitable[None]]) -> None:
+        """Run a task beside the keyboard's, in place of any other of that name."""
+        self.run_worker(task, group=name, exclusive=True)
 
     def soon(self, seconds: float, act: Callable[[], object], *, name: str) -> None:
         """Act after a pause, once, however often this is called meanwhile."""

@@ -5,6 +5,7 @@ import contextvars
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,7 +13,7 @@ from rich.text import Text
 
 from app.tui.actions import GLOBAL
 from app.tui.elsewhere import Elsewhere
-from app.tui.tabs import TABS
+from app.tui.tabs import counts
 from app.tui.text import counted, dotted, one_line, relative
 from store.model.workflow import Ask
 from store.tools.context import Tx
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-CLOCK_SECONDS = 30
+CLOCK_SECONDS = 60
 """How often ages are redrawn, and leases seen to run out, while nothing is written."""
 REST_AFTER_RELOAD, REST_AFTER_COUNT = 4, 12
 """Multiples of the time that the work took. However fast agents write, most time is left over."""
@@ -48,7 +49,8 @@ class Live:
         self._known_asks: set[str] | None = None
         self._told_problem: str | None = None
         self._jobs: dict[str, tuple[Callable[[Tx], Any], Callable[[Any], object]]] = {}
-        self._busy: set[str] = set()
+        self._hurry: dict[str, asyncio.Event] = {}
+        """For each name that is being worked through, what ends its rest."""
 
     def start(self) -> None:
         """Show what the pool has, and only then begin to sync."""
@@ -77,35 +79,39 @@ class Live:
         app.show_keys()
         unsettled = self.status.pending + self.status.refused + self.status.held
         app.tab_bar.show_counts({"outbox": unsettled})
-        for tab in TABS.values():
-            if tab.count:
-                self.compute(f"count {tab.name}", tab.count, partial(self._show_count, tab.name))
+        for name, is_slow in (("counts", False), ("slow counts", True)):
+            self.compute(name, partial(counts, is_slow=is_slow), app.tab_bar.show_counts)
         is_due = time.monotonic() - self._asked_of_backends >= CLOCK_SECONDS
         if is_due and self.workspace.link.state == "live":
             self._asked_of_backends = time.monotonic()
-            app.run_worker(partial(self.elsewhere.refresh, self.reload), group="backends")
+            app.work("backends", partial(self.elsewhere.refresh, self.reload))
         self._rested_at = time.monotonic() + (time.thread_time() - began) * REST_AFTER_RELOAD
 
     def compute(self, name: str, read: Callable[[Tx], T], then: Callable[[T], object]) -> None:
         """Run a slow read on another thread. Of those that wait under one name, the last runs."""
         self._jobs[name] = (read, then)
-        if name not in self._busy:
-            self._busy.add(name)
-            self.app.run_worker(partial(self._work_through, name), group=name)
+        if name not in self._hurry:
+            self._hurry[name] = asyncio.Event()
+            self.app.work(name, partial(self._work_through, name))
+
+    def hurry(self, name: str) -> None:
+        """The owner is waiting for the next read of this name, so it gets no rest before it."""
+        if name in self._hurry:
+            self._hurry[name].set()
 
     async def _work_through(self, name: str) -> None:
         await asyncio.sleep(0.03)  # After the frame that asked for it.
         while job := self._jobs.pop(name, None):
             read, then = job
             began = time.monotonic()
+            self._hurry[name].clear()
             with self.app.guarded():
                 then(await asyncio.to_thread(self.workspace.read_aside, read))
             if name in self._jobs:
-                await asyncio.sleep(min(0.1 + (time.monotonic() - began) * REST_AFTER_COUNT, 3))
-        self._busy.discard(name)
-
-    def _show_count(self, name: str, count: int) -> None:
-        self.app.tab_bar.show_counts({name: count})
+                rest = min(0.1 + (time.monotonic() - began) * REST_AFTER_COUNT, 3)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._hurry[name].wait(), rest)
+        del self._hurry[name]
 
     def _status_line(self, now: str) -> Text:
         status, state = self.status, self.workspace.link.state

@@ -77,7 +77,7 @@ class SplitPane(Pane):
             self.action_back()
 
     def show_detail_soon(self) -> None:
-        self.remove_class("empty")
+        self.set_class(self.list.current is None, "empty")
         self.muster.after(DETAIL_DELAY, self._show_detail_now, name=f"detail of {type(self)}")
 
     def _show_detail_now(self) -> None:

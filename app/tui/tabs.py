@@ -42,7 +42,7 @@ def _count(rows: str) -> Callable[[Tx], int]:
 
 class Tab(NamedTuple):
     name: str
-    count: Callable[[Tx], int] | None
+    counter: Callable[[Tx], int] | None
     """It runs off the interface's thread. The Outbox's count comes from the sync status."""
     tone: str = "muted"
     """Any other marks a count that needs the owner, and is kept when room is short."""
@@ -71,6 +71,12 @@ TABS = {
         Tab("outbox", None, "warning"),
     )
 }
+
+
+def counts(tx: Tx, *, is_slow: bool) -> dict[str, int]:
+    """The capped ones are slow, and are counted apart so that they do not hold up the rest."""
+    tabs = (tab for tab in TABS.values() if tab.capped == is_slow)
+    return {tab.name: tab.counter(tx) for tab in tabs if tab.counter}
 
 
 def whole_table() -> "Iterator[Actions]":

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from app.tui.issues.listing import query_of
 from app.tui.issues.view import View
+from app.tui.live import CLOCK_SECONDS
 from store.model.actors import Caller
 from store.service.sidecar import Sidecar
 from syncclient.connection import Endpoint
@@ -70,8 +71,9 @@ def rows_of(home, size):
         tui.rest(3)
         if Path("/proc").exists():
             before = tui.cpu_seconds()
-            tui.rest(10)
-            yield Row("Idle, with its service", (tui.cpu_seconds() - before) * 10, "% core", 1)
+            tui.rest(CLOCK_SECONDS)  # Long enough to include one redrawing of the ages.
+            share = (tui.cpu_seconds() - before) / CLOCK_SECONDS * 100
+            yield Row("Idle, with its service", share, "% core", 1)
         yield from latencies(tui, home, "")
         with agents_writing(home, size):
             yield from latencies(tui, home, ", agents writing 20 times a second")

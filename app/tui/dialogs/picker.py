@@ -146,9 +146,17 @@ class Checklist(Picker):
         super().__init__(title, choices, then, placeholder=placeholder)
         self.ticked = dict(ticked)
         self.changes: dict[Any, bool] = {}
+        self._toggled: dict[Any, Choice] = {}
 
     def hints(self) -> dict[str, str]:
-        return {"accept": "apply", "tick": "tick and pick more", "cancel": "close"}
+        accept = "apply" if self.changes else "toggle and apply"
+        return {"accept": accept, "tick": "toggle and pick more", "cancel": "close"}
+
+    def found(self, typed: str) -> list[Choice]:
+        """What a search turned up stays in view once it is ticked."""
+        found = super().found(typed)
+        listed = {choice.value for choice in found}
+        return found if typed else [c for v, c in self._toggled.items() if v not in listed] + found
 
     def icon(self, choice: Choice) -> Text:
         state = (self.ticked | self.changes).get(choice.value, False)
@@ -158,10 +166,12 @@ class Checklist(Picker):
         self.narrow()
         if row := self.list.current:
             value = row.value.value
+            self._toggled[value] = row.value
             self.changes[value] = not (self.ticked | self.changes).get(value)
             self.input.value = ""
             self.narrow()
             self.list.repaint()
+            self.show_hints()
 
     def on_row_list_chosen(self, message: RowList.Chosen) -> None:  # type: ignore[override]
         message.prevent_default()

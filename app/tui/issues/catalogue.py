@@ -79,6 +79,10 @@ class Catalogue:
         self.order: dict[Any, list[str]] | None = None
         self.slowest = 0.0
 
+    @property
+    def is_slow(self) -> bool:
+        return self.slowest >= SLOW_SECONDS
+
     def listing(self, tx: Tx) -> Listing:
         """On a board, its groups are the columns."""
         view = self.view
@@ -99,7 +103,7 @@ class Catalogue:
     def survey(self, tx: Tx) -> Survey:
         """It reads the whole view, so it belongs on another thread."""
         listing = self.listing(tx)
-        if self.slowest < SLOW_SECONDS:
+        if not self.is_slow:
             return Survey(listing.tally(tx), None)
         order = {group: listing.ids_in(tx, group) for group in listing.titles}
         return Survey({group: len(ids) for group, ids in order.items()}, order)

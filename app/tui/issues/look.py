@@ -1,8 +1,8 @@
 """How an issue looks in a line, a card or a mention."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+import msgspec
 from rich.cells import set_cell_size
 from rich.text import Text
 
@@ -68,7 +68,7 @@ def mention(issue: Issue) -> Text:
     return link_to(issue.id, line)
 
 
-class Glance(NamedTuple):
+class Glance(msgspec.Struct, frozen=True):
     """All that a row shows, read beforehand so that drawing it reads nothing.
 
     A row whose glance is equal to the last is not drawn again.

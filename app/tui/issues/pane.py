@@ -1,6 +1,7 @@
 """Screen 1: the issues, as a list or a board, beside the one that is selected."""
 
 import re
+import time
 from collections.abc import Iterable
 from functools import partial
 
@@ -30,6 +31,10 @@ from store.tools import filters
 from store.tools.context import Tx
 from store.tools.issue_views import name_of
 
+TYPING_PAUSE = 0.15
+REST_AFTER_DETAIL = 20
+"""A multiple of the time that it took, so that a long history is not reread on every write."""
+
 
 class IssuesPane(SplitPane):
     def __init__(self, workspace: Workspace) -> None:
@@ -44,6 +49,7 @@ class IssuesPane(SplitPane):
         self.filter_bar = FilterBar(self)
         self.notice = Line(id="notice")
         self.catalogue = Catalogue(workspace, self.view)
+        self._detail_rested_at = 0.0
 
     def compose(self) -> ComposeResult:
         yield from (self.filter_bar, self.notice)
@@ -86,7 +92,7 @@ class IssuesPane(SplitPane):
             self.filter_by(text)
 
     def select(self, issue_id: str) -> bool:
-        if self.catalogue.order is not None:
+        if self.catalogue.is_slow:
             self._show(from_top=False)  # That order may be older than the issue.
         return (self.board if self.view.board else self.rows).select(issue_id)
 
@@ -109,16 +115,34 @@ class IssuesPane(SplitPane):
         self.catalogue = Catalogue(self.workspace, self.view)
         with self.workspace.reading() as tx:
             self._draw(tx, from_top=from_top)
-        self._survey()
+        self.muster.after(TYPING_PAUSE, partial(self._survey, at_once=True), name="new view")
         self.show_detail_soon()
 
     # Drawing
+
+    def reload(self, tx: Tx) -> None:
+        """The rows go out a frame before the detail, which takes longer to draw."""
+        self.fill(tx)
+        self.set_class(self.list.current is None, "empty")
+        wait = max(DETAIL_DELAY / 2, self._detail_rested_at - time.monotonic())
+        self.muster.soon(wait, self._refresh_detail, name="issue changed")
+
+    def _refresh_detail(self) -> None:
+        if self.list.current and self.list.current.key != self.detail.subject:
+            self.show_detail_soon()
+            return
+        began = time.thread_time()
+        self._show_detail_now()
+        rest = min((time.thread_time() - began) * REST_AFTER_DETAIL, 0.5)
+        self._detail_rested_at = time.monotonic() + rest
 
     def fill(self, tx: Tx) -> None:
         if self.view.project not in (None, UNPROJECTED) and not tx.get(Project, self.view.project):
             self.view = msgspec.structs.replace(self.view, project=None)
             self.catalogue = Catalogue(self.workspace, self.view)
-        self._draw(tx)
+        # Rather than stall the keyboard, a slow view waits for its survey.
+        if self.catalogue.order is not None or not self.catalogue.is_slow:
+            self._draw(tx)
         self._survey()
 
     def _draw(self, tx: Tx, *, from_top: bool = False) -> None:
@@ -168,8 +192,10 @@ class IssuesPane(SplitPane):
 
     # Counting, off the interface's thread
 
-    def _survey(self) -> None:
+    def _survey(self, *, at_once: bool = False) -> None:
         catalogue = self.catalogue
+        if at_once:
+            self.muster.live.hurry("survey")
         self.muster.live.compute("survey", catalogue.survey, partial(self._surveyed, catalogue))
 
     def _surveyed(self, catalogue: Catalogue, survey: Survey) -> None:

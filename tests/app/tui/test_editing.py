@@ -67,7 +67,7 @@ def test_a_field_is_set_and_undone(terminal, owner, key, typed, field, value):
 def test_undo_leaves_what_someone_changed_since(terminal, lark, key):
     tui = terminal().type("p1\n")
     lark.save_issue(id=key, priority=3)
-    assert "set by lark" in tui.settle().press("u").toasts[0]
+    assert "did not go through" in tui.settle().press("u").toasts[0]
     assert lark.get_issue(id=key)["priority"] == 3
 
 
@@ -83,8 +83,10 @@ def test_several_labels_change_at_once(terminal, owner):
     for name in ("api", "bug", "ui"):
         owner.create_issue_label(name=name)
     key = owner.new(labels=["bug"])
-    terminal().press("L", "tab", *"api", "tab", *"ui", "enter")
-    assert owner.get_issue(id=key)["labels"] == ["api", "ui"]
+    tui = terminal().press("L", "tab", *"api", "tab", *"fresh", "tab")
+    assert "[x] fresh" in tui.text
+    tui.type("ui\n")
+    assert owner.get_issue(id=key)["labels"] == ["api", "fresh", "ui"]
 
 
 def test_a_comment_and_its_reply(terminal, owner, key):
