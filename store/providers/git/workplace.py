@@ -58,6 +58,11 @@ class Workplace:
     def release_sync(self, lane: str | None = None) -> tuple[ReleaseSync, list[str]]:
         """Its versions, and the names of those that a shallow clone cannot tell."""
         chosen = self.convention.releases or conventions.ReleaseSource()
+        if (chosen.source or "tags").strip().lower() not in ("tags", "git"):
+            raise Refusal(
+                f"`releases.source` in {conventions.FILE} is `{chosen.source}`, and Muster reads "
+                "versions only from git tags; set it to `tags`, or remove it"
+            )
         versions = read_versions(self.repository)
         sync = ReleaseSync(
             repository=self.repository.name(),

@@ -51,6 +51,15 @@ def test_the_convention_gives_the_lane_and_the_team(muster, git):
     assert release["items"][1] == {"key": "ENG-12"}
 
 
+def test_a_source_other_than_tags_is_refused_by_name(muster, git, lead):
+    (file := git.folder / ".muster/tracking.json").parent.mkdir()
+    file.write_text(json.dumps({"backend": "markdown", "releases": {"source": "github"}}))
+    assert "`releases.source`" in muster.refused("releases", "sync")["message"]
+    assert lead.list_releases()["releases"] == []
+    file.write_text(json.dumps({"backend": "markdown", "releases": {"source": "Tags"}}))
+    assert len(muster.json("releases", "sync")["releases"]) == 2
+
+
 def test_against_a_service_it_takes_the_leads_token(muster, git, home, lead, monkeypatch):
     with serving(home) as served:
         monkeypatch.setenv("MUSTER_URL", served.url)
