@@ -1,12 +1,13 @@
 """Teams, people, statuses, labels and projects: the records that callers know by name."""
 
+from itertools import count
 from typing import ClassVar
 
 from store.model import records
 from store.model.ids import is_uuid
-from store.model.records import IssueStatus, ProjectStatus, User
+from store.model.records import Issue, IssueStatus, ProjectStatus, User
 from store.model.shape import Json, as_json
-from store.providers.imports import incoming, merging
+from store.providers.imports import incoming
 from store.providers.imports.references import stranger
 from store.providers.imports.writer import A, In, Writer
 from store.tools import labels, lookup
@@ -17,13 +18,16 @@ RESERVED_NAMES = ("owner", "lead", "me", "null")
 
 
 class _Named(Writer[In, A]):
-    """A record joins the one of its name that is here, so that the name stays unambiguous."""
+    """A record joins the one of its name that is here, so that the name stays unambiguous.
+
+    One that cannot join it has its name qualified, and its `source` keeps the plain one.
+    """
 
     required: ClassVar[tuple[str, ...]] = ("name",)
 
     def write(self, tx: Tx, chunk: list[In]) -> None:
         # One at a time, groups first: each may be the namesake or the parent of the next.
-        for each in sorted(chunk, key=lambda each: not getattr(each, "is_group", False)):
+        for each in sorted(chunk, key=_precedence):
             own_id = self.source.id_of(self.model, each.ref)
             joined = self._joined_by(tx, each.ref, own_id)
             if joined:
@@ -42,13 +46,26 @@ class _Named(Writer[In, A]):
         record.name = name  # type: ignore[attr-defined]
 
     def new(self, tx: Tx, each: In, fields: Json) -> A | None:
-        twin = self.namesake(tx, each, fields)
-        if twin is None:
-            return self.fresh(tx, fields)
-        self._join(tx, twin, fields["id"], fields["name"])
-        return None
+        plain, twin = fields["name"], self.namesake(tx, each, fields)
+        if twin and not (self.source.mirrors and self.make_way(tx, twin, fields)):
+            self._join(tx, twin, fields["id"], fields["name"])
+            return None
+        if fields["name"] != plain:
+            fields["source"]["name"] = plain
+        return self.fresh(tx, fields)
+
+    def make_way(self, tx: Tx, twin: A, fields: Json) -> bool:
+        """In a mirror every record keeps its id, so it goes beside its namesake, numbered."""
+        taken = {getattr(each, "name", "").lower() for each in tx.find(self.kind)}
+        numbered = (f"{fields['name']} ({number})" for number in count(2))
+        fields["name"] = next(name for name in numbered if name.lower() not in taken)
+        return True
 
     def revise(self, tx: Tx, each: In, record: A, stated: Json) -> list[str]:
+        if (record.source or {}).get("name") == stated.get("name"):
+            stated.pop("name", None)
+        elif "name" in stated:
+            record.source = {k: v for k, v in (record.source or {}).items() if k != "name"}
         old_name = record.name  # type: ignore[attr-defined]
         kept = super().revise(tx, each, record, stated)
         new_name, record.name = record.name, old_name  # type: ignore[attr-defined]
@@ -77,12 +94,19 @@ class _Named(Writer[In, A]):
         self.report.count(self.model, "updated")
 
 
+def _precedence(each: incoming.Incoming) -> tuple[bool, bool]:
+    return not getattr(each, "is_group", False), bool(each.archived_at)
+
+
 class Teams(_Named[incoming.Team, records.Team]):
     required = ("name", "key")
 
     def namesake(self, tx: Tx, each: incoming.Team, fields: Json) -> records.Team | None:
         key = fields["key"].lower()
         return next((team for team in tx.find(records.Team) if team.key.lower() == key), None)
+
+    def make_way(self, tx: Tx, twin: records.Team, fields: Json) -> bool:
+        return False  # A key cannot be numbered.
 
 
 class Statuses(_Named[incoming.Status, IssueStatus]):
@@ -96,15 +120,22 @@ class Statuses(_Named[incoming.Status, IssueStatus]):
             twin = every.get(fields["name"].lower())
         return twin
 
+    def make_way(self, tx: Tx, twin: IssueStatus, fields: Json) -> bool:
+        """A status that the store started with hands over its place and its stage."""
+        if twin.source or tx.first(Issue, "status_id = ?", twin.id):
+            return super().make_way(tx, twin, fields)
+        tx.delete(twin)
+        fields |= {"stage": twin.stage, "position": twin.position}
+        return True
+
     def fresh(self, tx: Tx, fields: Json) -> IssueStatus:
         """It goes last in its category, whose first status stays the default."""
         alike = [each.position for each in tx.find(IssueStatus) if each.type == fields["type"]]
-        return IssueStatus(**fields, position=round(max(alike, default=0) + 0.001, 3))
+        fields.setdefault("position", round(max(alike, default=0) + 0.001, 3))
+        return IssueStatus(**fields)
 
     def revise(self, tx: Tx, each: incoming.Status, record: IssueStatus, stated: Json) -> list[str]:
         stated.pop("type", None)  # Every issue in the status repeats its category.
-        if each.name and merging.was_imported_as(record, "name", f"{each.name} ({record.type})"):
-            del stated["name"]
         return super().revise(tx, each, record, stated)
 
 

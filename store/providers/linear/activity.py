@@ -1,8 +1,10 @@
-"""What a signed event means, and whether the rules let it wake anyone. No I/O."""
+"""What a signed event means, and whether the rules let it wake anyone."""
 
 import re
 from typing import Literal
 
+from store.db import settings
+from store.db.database import Database
 from store.model.records import PRIORITY_LABELS
 from store.model.shape import Json, Shape, always
 from store.providers.linear.account import Account
@@ -40,6 +42,10 @@ class Rules(Shape):
         """By signed id or address. A name proves nothing: anyone may take any."""
         is_owner = actor.type == "user" and self.is_owner(actor.id, actor.email)
         return actor.id in self.actors or ("owner" in self.actors and is_owner)
+
+
+def saved_rules(db: Database) -> Rules:
+    return settings.read(db, SETTING, Rules, Rules())
 
 
 def kinds_of(hook: Hook, me: Account, comment_author: str | None) -> list[Kind]:

@@ -1,7 +1,6 @@
 """Reads records from Linear, each with every page beneath it. It has no way to write."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from store.model.refusals import Refusal
 from store.model.shape import Json
@@ -23,18 +22,12 @@ _KIND_UNDER = {
 }
 
 
-class Past(NamedTuple):
-    """An issue's history and its spans in each state, as Linear gave them."""
-
-    entries: list[Json]
-    spans: list[Json]
-
-
 class Capture:
     def __init__(self, linear: Linear, progress: Progress | None = None) -> None:
         self.linear = linear
         self.statements: list[Statement] = []
-        self.past: dict[str, Past] = {}
+        self.histories: dict[str, list[Json]] = {}
+        """By issue."""
         self._progress = progress or (lambda what, count: None)
 
     def project(self, project_id: str) -> tuple[Json, Json]:
@@ -86,9 +79,7 @@ class Capture:
         for node in reversed(nodes):  # Oldest first.
             self.statements += _statements(kind, node)
             if "history" in node:
-                self.past[node["id"]] = Past(
-                    node["history"]["nodes"], node["stateHistory"]["nodes"]
-                )
+                self.histories[node["id"]] = node["history"]["nodes"]
 
     def _complete(self, kind: str, nodes: list[Json], nested: Nested) -> None:
         """Fetch the rest of a nested connection, for every record whose first page overflowed."""
@@ -122,6 +113,8 @@ def _statements(kind: str, node: Json) -> Iterator[Statement]:
     more: Json = {}
     if "relations" in node:
         more = _relations(node, under("relations") + under("inverseRelations"))
+    if "stateHistory" in node:
+        more["stateSpans"] = sorted(under("stateHistory"), key=lambda span: span["startedAt"])
     if "externalLinks" in node:
         links = [{"url": each["url"], "title": each["label"]} for each in under("externalLinks")]
         more = {"links": links, "teamIds": [team["id"] for team in under("teams")]}

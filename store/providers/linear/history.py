@@ -14,7 +14,6 @@ from store.model.workflow import Event
 from store.providers.imports import incoming
 from store.providers.imports.incoming import Source
 from store.providers.linear import shapes
-from store.providers.linear.capture import Past
 from store.providers.linear.mapping import Mapper
 
 SAME_MOVE_MS = 10 * 60 * 1000
@@ -39,11 +38,11 @@ class Historian:
             _gist(each.issue_id, each) for each in self._records.scan(Event, mirrored)
         )
 
-    def add(self, issue_id: str, past: Past) -> None:
+    def add(self, issue_id: str, entries: list[Json]) -> None:
         issue = self.mapper.originals.get(shapes.Issue, issue_id)
         if issue is None or issue.created_at is None:
             return
-        spans = sorted(past.spans, key=lambda span: span["startedAt"])
+        spans = issue.state_spans
         created = incoming.Event(
             ref=f"{issue.id}:created",
             issue=issue.id,
@@ -52,10 +51,10 @@ class Historian:
             by=self.mapper.author(
                 issue.creator_id or issue.external_user_creator_id, issue.bot_actor
             ),
-            status=self._name(shapes.WorkflowState, spans[0]["stateId"]) if spans else None,
+            status=self._name(shapes.WorkflowState, spans[0].state_id) if spans else None,
         )
-        later = [event for entry in past.entries for event in self._events(issue.id, entry)]
-        later += self._unattributed_moves(issue.id, spans, past.entries)
+        later = [event for entry in entries for event in self._events(issue.id, entry)]
+        later += self._unattributed_moves(issue.id, spans, entries)
         later.sort(key=lambda event: event.at)
         self.mapper.items += [event for event in (created, *later) if self._is_untold(event)]
 
@@ -108,7 +107,7 @@ class Historian:
             yield "edit", "relations", None, ", ".join(each["identifier"] for each in related)
 
     def _unattributed_moves(
-        self, issue_id: str, spans: list[Json], entries: list[Json]
+        self, issue_id: str, spans: list[shapes.Span], entries: list[Json]
     ) -> Iterator[incoming.Event]:
         """Moves that only the spans show, such as those of an issue's first minutes."""
         entries = list(entries)
@@ -116,19 +115,19 @@ class Historian:
             same = (
                 entry
                 for entry in entries
-                if entry["toStateId"] == span["stateId"]
-                if abs(times.elapsed_ms(entry["createdAt"], span["startedAt"])) < SAME_MOVE_MS
+                if entry["toStateId"] == span.state_id
+                if abs(times.elapsed_ms(entry["createdAt"], span.started_at)) < SAME_MOVE_MS
             )
             if entry := next(same, None):
                 entries.remove(entry)
                 continue
             yield incoming.Event(
-                ref=f"{span['id']}:state",
+                ref=f"{span.id}:state",
                 issue=issue_id,
                 type="state",
-                at=span["startedAt"],
-                from_=self._name(shapes.WorkflowState, left["stateId"]),
-                to=self._name(shapes.WorkflowState, span["stateId"]),
+                at=span.started_at,
+                from_=self._name(shapes.WorkflowState, left.state_id),
+                to=self._name(shapes.WorkflowState, span.state_id),
             )
 
     def _name(self, kind: type[shapes.Node], record_id: str | None) -> str | None:
@@ -138,8 +137,8 @@ class Historian:
                 return record_id
             case shapes.Issue(identifier=identifier):
                 return identifier
-            case shapes.Cycle(name=name, number=number):
-                return name or f"Cycle {int(number)}"
+            case shapes.Cycle() as cycle:
+                return cycle.label
             case node:
                 return getattr(node, "name", record_id)
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from store.db import ledger, settings
+from store.db import ledger
 from store.db.database import Database
 from store.evidence.blobs import blobs_of
 from store.evidence.records import About, add_record
@@ -38,7 +38,7 @@ def import_project(
     """`live` lends its key, its budget and its settings. None of its records is touched."""
     home = scratch.home_of(folder, name)
     with live.db.reading():
-        rules = settings.read(live.db, activity.SETTING, Rules, Rules())
+        rules = activity.saved_rules(live.db)
         cursor = webhooks.last_seq(live.db)
     with Linear(live.db, background=True, clock=live.clock) as linear:
         capture = Capture(linear, progress)
@@ -104,8 +104,8 @@ def _write(
         mapper = Mapper(originals, copy, rules)
         mapper.add(originals.take(capture.statements))
         historian = Historian(mapper, IMPORT, MIRROR.via)
-        for issue_id, past in capture.past.items():
-            historian.add(issue_id, past)
+        for issue_id, entries in capture.histories.items():
+            historian.add(issue_id, entries)
         return write_mapped(journal, IMPORT, mapper, progress)
 
 

@@ -1,14 +1,14 @@
 """The one mapper: Linear's records as the import path takes them, for imports and webhooks."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any, get_args
+from typing import Any
 
 from msgspec import UNSET
 
 from store.model import actors
-from store.model.records import Category, Link
+from store.model.records import Link
 from store.model.refusals import BadInput
 from store.model.shape import Json, as_json
 from store.providers.imports import incoming
@@ -77,8 +77,7 @@ class Mapper:
 
     def _map(self, node: Node) -> Incoming:
         extra: Json = {"url": node.url} if node.url else {}
-        build = getattr(self, f"_{type(node).__name__.lower()}")
-        record: Incoming = build(node, extra)
+        record = _BUILDERS[type(node)](self, node, extra)
         record.created_at, record.updated_at = node.created_at or UNSET, node.updated_at
         record.archived_at = record.archived_at or node.archived_at
         record.removed_at, record.changed_by = node.removed_at, self._changed_by
@@ -96,12 +95,10 @@ class Mapper:
             actor=actors.OWNER if self.rules.is_owner(user.id, user.email) else actor,
         )
 
-    def _workflowstate(self, state: shapes.WorkflowState, _: Json) -> Incoming:
-        # Triage has no category here, and Linear may add more.
-        category: Any = state.type if state.type in get_args(Category) else "backlog"
-        return incoming.Status(**_same(state, "name"), type=category)
+    def _status(self, state: shapes.WorkflowState, _: Json) -> Incoming:
+        return incoming.Status(**_same(state, "name"), type=shapes.category_of(state.type))
 
-    def _issuelabel(self, label: shapes.IssueLabel, _: Json) -> Incoming:
+    def _label(self, label: shapes.IssueLabel, _: Json) -> Incoming:
         return incoming.Label(
             **_same(label, "name description color is_group"),
             team=label.team_id if label.team_id == self.copy.team_id else None,
@@ -113,7 +110,7 @@ class Mapper:
         return incoming.Cycle(
             **_same(cycle, "starts_at ends_at"),
             number=int(cycle.number),
-            name=cycle.name or f"Cycle {int(cycle.number)}",
+            name=cycle.label,
             team=self.copy.team_id,
         )
 
@@ -132,14 +129,14 @@ class Mapper:
             creator=self.need(shapes.User, project.creator_id),
         )
 
-    def _projectmilestone(self, milestone: shapes.ProjectMilestone, extra: Json) -> Incoming:
+    def _milestone(self, milestone: shapes.ProjectMilestone, extra: Json) -> Incoming:
         return incoming.Milestone(
             **_same(milestone, "name target_date sort_order"),
             project=milestone.project_id,
             description=self._text(milestone.description, extra),
         )
 
-    def _projectupdate(self, update: shapes.ProjectUpdate, extra: Json) -> Incoming:
+    def _status_update(self, update: shapes.ProjectUpdate, extra: Json) -> Incoming:
         return incoming.StatusUpdate(
             **_same(update, "health"),
             project=update.project_id,
@@ -165,6 +162,7 @@ class Mapper:
         creator = issue.creator_id or issue.external_user_creator_id
         extra |= {"previousIdentifiers": issue.previous_identifiers, "creatorId": creator}
         extra |= {"delegateId": issue.delegate_id, "botActor": _bot(issue.bot_actor)}
+        extra["stateSpans"] = [as_json(span) for span in issue.state_spans]
         attachments = self.originals.under(shapes.Attachment, issue.id)
         related = ("related", "similar")
         return incoming.Issue(
@@ -224,6 +222,21 @@ class Mapper:
             return upload.blob.url
 
         return uploads.LINK.sub(relink, text or "")
+
+
+_BUILDERS: dict[type[Node], Callable[[Mapper, Any, Json], Incoming]] = {
+    shapes.Team: Mapper._team,
+    shapes.User: Mapper._user,
+    shapes.WorkflowState: Mapper._status,
+    shapes.IssueLabel: Mapper._label,
+    shapes.Cycle: Mapper._cycle,
+    shapes.Project: Mapper._project,
+    shapes.ProjectMilestone: Mapper._milestone,
+    shapes.ProjectUpdate: Mapper._status_update,
+    shapes.Document: Mapper._document,
+    shapes.Issue: Mapper._issue,
+    shapes.Comment: Mapper._comment,
+}
 
 
 def is_ours(node: Node, copy: Copy) -> bool:

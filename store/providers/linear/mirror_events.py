@@ -31,7 +31,7 @@ _NAMED = {
 
 def statements_of(hook: Hook, copy: Copy, originals: Originals) -> list[Statement]:
     """Nothing, if the event is no concern of this copy's."""
-    if hook.organization_id != copy.workspace_id or hook.type not in KINDS:
+    if not _is_of_a_record(hook, copy):
         return []
     if not (record_id := hook.named("id")):
         raise Refusal(f"the {hook.type} event names no record", "linear_unreadable")
@@ -41,14 +41,18 @@ def statements_of(hook: Hook, copy: Copy, originals: Originals) -> list[Statemen
     at = node["updatedAt"] = _time(hook.named("updatedAt") or hook.created_at)
     if hook.type == "Issue" and hook.named("projectId") != copy.project_id:
         return [_removal("Issue", record_id, at)] if is_held else []
+    if hook.action == "remove":
+        return [stated(hook.type, node), _removal_by(hook)] if is_held else []
     if not (is_held or _may_belong(hook, copy, originals)):
         return []
-    statement = stated(hook.type, node)
-    if hook.action != "remove":
-        return [*_people(hook, originals), statement]
-    removed_at = max(_time(hook.created_at or statement.at), statement.at)
-    # A removal that comes first is kept too, or the record's creation would outlive it.
-    return [statement, _removal(hook.type, record_id, times.shifted(removed_at, milliseconds=1))]
+    return [*_people(hook, originals), stated(hook.type, node)]
+
+
+def early_removal(hook: Hook, copy: Copy, originals: Originals) -> Statement | None:
+    """Of a record that the copy lacks. The event need not say whose it was, and it may yet come."""
+    is_removal = hook.action == "remove" and _is_of_a_record(hook, copy)
+    is_held = is_removal and originals.get(KINDS[hook.type], hook.named("id"))
+    return _removal_by(hook) if is_removal and not is_held else None
 
 
 def has_moved_in(hook: Hook, originals: Originals) -> bool:
@@ -115,6 +119,16 @@ def _people(hook: Hook, originals: Originals) -> Iterator[Statement]:
         is_described = isinstance(person, dict) and person.get("id") and person.get("name")
         if person and is_described and not originals.get(shapes.User, str(person["id"])):
             yield stated("User", person | {"url": None})
+
+
+def _is_of_a_record(hook: Hook, copy: Copy) -> bool:
+    return hook.organization_id == copy.workspace_id and hook.type in KINDS
+
+
+def _removal_by(hook: Hook) -> Statement:
+    """Dated after all that was said of the record."""
+    last = max(map(_time, filter(None, (hook.named("updatedAt"), hook.created_at))))
+    return _removal(hook.type, hook.named("id") or "", times.shifted(last, milliseconds=1))
 
 
 def _removal(kind: str, record_id: str, at: str) -> Statement:

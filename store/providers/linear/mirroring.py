@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from store.db import settings
 from store.evidence.blobs import blobs_of
 from store.home import Home
 from store.journal.tracker import Tracker
@@ -81,7 +80,7 @@ class Follower:
             with self.live.db.reading():
                 enabled = jobs.mirrors(self.live.db)[self.home.folder.name].enabled
                 found = webhooks.kept(self.live.db, "seq > ? ORDER BY seq LIMIT 1", copy.cursor)
-                rules = settings.read(self.live.db, activity.SETTING, Rules, Rules())
+                rules = activity.saved_rules(self.live.db)
             if not (found and enabled):
                 break
             self._follow(found[0], copy, rules)
@@ -170,6 +169,10 @@ class Follower:
                 if hook.type == "User":
                     mapper.need(type(nodes[-1]), nodes[-1].id)
                 write_mapped(journal, MIRROR, mapper)
+            elif report.outcome != "failed" and (
+                gone := events.early_removal(hook, copy, originals)
+            ):
+                originals.bury(gone)
             _note_whereabouts(event, copy, originals, report)
             copy.cursor = event.seq
             copy.applied += bool(statements)

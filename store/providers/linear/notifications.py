@@ -57,7 +57,7 @@ def work(tracker: Tracker, _: Path) -> None:
     if not due:
         return
     db = tracker.db
-    since = times.shifted(min(_time_of(event) for event, _ in due), minutes=-1)
+    since = times.shifted(min(event.happened_at for event, _ in due), minutes=-1)
     with Linear(db, background=True, clock=tracker.clock) as linear:
         pages = linear.pages(INBOX, {"since": since}, "notifications", first=100)
         inbox = list(chain.from_iterable(islice(pages, MAX_PAGES)))
@@ -99,7 +99,7 @@ def _matching(event: Kept, kind: str, inbox: list[Json]) -> list[Json]:
         if subject and subject in (each.get("issueId"), each.get("projectUpdateId"))
         if each.get("commentId") == hook.named("commentId") and TYPE_WORDS[kind] in each["type"]
         if each["actor"] is None or each["actor"]["id"] == actor
-        if times.elapsed_ms(_time_of(event), each["createdAt"]) in MS_AFTER_EVENT
+        if times.elapsed_ms(event.happened_at, each["createdAt"]) in MS_AFTER_EVENT
     ]
     return fitting if len(fitting) == 1 else []
 
@@ -132,10 +132,3 @@ def _mark(tracker: Tracker, linear: Linear, event: Kept, notification: Json) -> 
 
 def _look_again(db: Database, event: Kept, at: str | None) -> None:
     db.execute("UPDATE linear_events SET marks_at = ? WHERE seq = ?", (at, event.seq))
-
-
-def _time_of(event: Kept) -> str:
-    try:
-        return times.shifted(event.hook.created_at or event.received_at)
-    except ValueError:
-        return event.received_at

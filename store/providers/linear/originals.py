@@ -60,6 +60,10 @@ class Originals:
         """Merge them in, and return each record as it now stands."""
         return list({each.id: self._take(each) for each in statements}.values())
 
+    def bury(self, removal: Statement) -> None:
+        """Keep the removal of a record that is not here, so that its creation cannot outlive it."""
+        self._store(removal.id, "removal", None, encode(self._original(removal.id).after(removal)))
+
     def note(self, kind: str, key: str, value: object) -> None:
         """Keep a fact that is not one of Linear's records."""
         self._store(f"{kind}:{key}", kind, None, encode(value))
@@ -69,13 +73,16 @@ class Originals:
         return msgspec.json.decode(data, type=shape) if data else None
 
     def _take(self, statement: Statement) -> Node:
-        data = self._data(statement.id)
-        before = msgspec.json.decode(data, type=Original) if data else Original({})
+        before = self._original(statement.id)
         after = before.after(statement)
         node = self._nodes[statement.id] = as_node(statement.kind, after.fields)
         if after != before:
             self._store(statement.id, statement.kind, node.owner_id, encode(after))
         return node
+
+    def _original(self, record_id: str) -> Original:
+        data = self._data(record_id)
+        return msgspec.json.decode(data, type=Original) if data else Original({})
 
     def _data(self, key: str) -> str | None:
         data: str | None = self.db.value("SELECT data FROM linear_records WHERE id = ?", (key,))
@@ -84,7 +91,8 @@ class Originals:
     def _store(self, key: str, kind: str, owner_id: str | None, data: str) -> None:
         self.db.execute(
             "INSERT INTO linear_records (id, kind, parent_id, data) VALUES (?, ?, ?, ?) "
-            "ON CONFLICT (id) DO UPDATE SET parent_id = excluded.parent_id, data = excluded.data",
+            "ON CONFLICT (id) DO UPDATE "
+            "SET kind = excluded.kind, parent_id = excluded.parent_id, data = excluded.data",
             (key, kind, owner_id, data),
         )
 

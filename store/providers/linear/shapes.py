@@ -1,12 +1,12 @@
 """Linear's records, flat. A query's answer and a webhook's `data` both become these."""
 
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, cast, get_args
 
 import msgspec
 from msgspec import field
 
-from store.model.records import Health, Link
+from store.model.records import Category, Health, Link
 from store.model.shape import Json, Shape
 
 
@@ -67,6 +67,10 @@ class Cycle(Node, kw_only=True):
     completed_at: str | None = None
     team_id: str | None = None
 
+    @property
+    def label(self) -> str:
+        return self.name or f"Cycle {int(self.number)}"
+
 
 class Project(Node, kw_only=True):
     name: str
@@ -125,6 +129,15 @@ class Relation(Shape):
     related_issue_id: str
 
 
+class Span(Shape):
+    """An issue's stay in one state."""
+
+    id: str
+    state_id: str
+    started_at: str
+    ended_at: str | None = None
+
+
 class Issue(Node, kw_only=True):
     identifier: str
     previous_identifiers: list[str] = field(default_factory=list)
@@ -150,6 +163,8 @@ class Issue(Node, kw_only=True):
     external_user_creator_id: str | None = None
     bot_actor: Bot | None = None
     relations: list[Relation] = field(default_factory=list)
+    state_spans: list[Span] = field(default_factory=list)
+    """Oldest first. Only an import reads them."""
     keys: dict[str, str] = field(default_factory=dict)
     """The identifiers of the issues that it names."""
 
@@ -196,6 +211,11 @@ class Statement(NamedTuple):
     @property
     def id(self) -> str:
         return str(self.fields["id"])
+
+
+def category_of(state_type: str) -> Category:
+    """Triage has no category here, and Linear may add more types."""
+    return cast(Category, state_type) if state_type in get_args(Category) else "backlog"
 
 
 def stated(kind: str, node: Json) -> Statement:

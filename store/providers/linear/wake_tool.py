@@ -67,7 +67,7 @@ class LinearWake(HostTool, kw_only=True):
             return deliveries.history(tx, self.limit or 50, int(self.cursor or 0))
 
     def _set(self, tx: Tx) -> Json:
-        rules = settings.read(tx.db, activity.SETTING, Rules, Rules())
+        rules = activity.saved_rules(tx.db)
         assign(rules, self, "following", "actors", "types", "owner_ids", "owner_emails")
         rules = _checked(rules)
         hook = webhooks.endpoint(tx.db)
@@ -97,7 +97,7 @@ class LinearWake(HostTool, kw_only=True):
 
 
 def overview(tx: Tx) -> Json:
-    rules = settings.read(tx.db, activity.SETTING, Rules, Rules())
+    rules = activity.saved_rules(tx.db)
     known, hook, me = chats.Chats(tx), webhooks.endpoint(tx.db), account.connected(tx.db)
     return as_json(rules) | {
         "defaultChat": known.linear_chat,
@@ -109,7 +109,7 @@ def overview(tx: Tx) -> Json:
         "webhook": {"url": hook.url, "hasSecret": bool(hook.secret)},
         "account": me and {"id": me.user_id, "name": me.name, "workspace": me.workspace},
         "pending": sum(len(wake.events) for wake in deliveries.backlog(tx)),
-        "warnings": _warnings(rules, me or account.last_identified(tx.db)),
+        "warnings": _warnings(rules),
     }
 
 
@@ -135,12 +135,7 @@ def _checked(rules: Rules) -> Rules:
     )
 
 
-def _warnings(rules: Rules, me: account.Account | None) -> list[str]:
+def _warnings(rules: Rules) -> list[str]:
     if "owner" in rules.actors and not (rules.owner_ids or rules.owner_emails):
         return ["no owner is named yet, so the actor `owner` matches nobody; give their address"]
-    if me and rules.is_owner(me.user_id, me.email):
-        return [
-            f"the key is the owner's own ({me.name}), and its activity never wakes anyone; "
-            "connect an app, or an account of the fleet's own"
-        ]
     return []

@@ -4,15 +4,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from store.db import settings
 from store.journal.tracker import Tracker
 from store.model import times
 from store.model.actors import LEAD, Caller
 from store.model.refusals import Refusal
 from store.model.shape import Json, encode
 from store.model.workflow import Wake
-from store.providers.linear import account, activity, webhooks
-from store.providers.linear.activity import Kind, Rules
+from store.providers.linear import account, activity, own_writes, webhooks
+from store.providers.linear.activity import Kind
 from store.providers.linear.client import Linear
 from store.providers.linear.deliveries import Decision, Delivery
 from store.providers.linear.errors import NotConnected
@@ -71,7 +70,7 @@ class Judge:
         return self._linear
 
     def settle(self, event: Kept) -> None:
-        decision, kind = self._decide(event.hook)
+        decision, kind = self._decide(event)
         place = self._locate(event.hook) if kind else _signed_place(event.hook)
         delivery = Delivery(
             decision=decision,
@@ -84,7 +83,7 @@ class Judge:
             if tx.db.value("SELECT delivery FROM linear_events WHERE seq = ?", (event.seq,)):
                 return  # Another service got here first.
             wake = None
-            if kind and not settings.read(tx.db, activity.SETTING, Rules, Rules()).following:
+            if kind and not activity.saved_rules(tx.db).following:
                 delivery.decision = "not_following"
             elif kind:
                 wake = _join_wake(tx, place, _news(event, kind, place))
@@ -94,9 +93,10 @@ class Judge:
                 (encode(delivery), wake and wake.id, wake and tx.now, event.seq),
             )
 
-    def _decide(self, hook: Hook) -> tuple[Decision, Kind | None]:
+    def _decide(self, event: Kept) -> tuple[Decision, Kind | None]:
+        hook = event.hook
         with self.db.reading():
-            rules = settings.read(self.db, activity.SETTING, Rules, Rules())
+            rules, is_echo = activity.saved_rules(self.db), own_writes.is_echo(self.db, event)
         if not rules.following:
             return "not_following", None
         me = self._identity()
@@ -107,7 +107,8 @@ class Judge:
         actor = hook.actor
         if actor is None or actor.id is None:
             return "unattributed", None
-        if actor.id == me.user_id:
+        is_owners_key = not me.is_app and rules.is_owner(me.user_id, me.email)
+        if actor.id == me.user_id and (is_echo or not is_owners_key):
             return "own_write", None
         may_be_human = "human" in rules.actors and actor.type == "user"
         if not (rules.selects(actor) or may_be_human):

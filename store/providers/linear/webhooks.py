@@ -17,7 +17,7 @@ SETTING = "linear_webhook"
 SECRET_VARIABLE = "MUSTER_LINEAR_WEBHOOK_SECRET"
 PATH = "/v1/linear/webhook"
 CHANGES = "linear_changes"
-"""A setting that counts verified events. Whatever was read from Linear before it rose is stale."""
+"""Counts verified events and writes. Whatever was read from Linear before it rose is stale."""
 TOLERANCE_SECONDS = 60
 KEPT_DAYS = 30
 
@@ -63,6 +63,13 @@ class Kept(NamedTuple):
     received_at: str
     hook: Hook
 
+    @property
+    def happened_at(self) -> str:
+        try:
+            return times.shifted(self.hook.created_at or self.received_at)
+        except ValueError:
+            return self.received_at
+
 
 def endpoint(db: Database) -> Endpoint:
     saved = settings.read(db, SETTING, Endpoint, Endpoint())
@@ -86,9 +93,13 @@ def receive(db: Database, body: bytes, signature: str, clock: times.Clock) -> bo
             "VALUES (?, ?, ?, ?, ?)",
             (last_seq(db) + 1, event_id, now, hook.named("id"), content.decode()),
         )
-        settings.write(db, CHANGES, settings.read(db, CHANGES, int, 0) + 1)
+        count_change(db)
         _prune(db, times.shifted(now, days=-KEPT_DAYS))
     return True
+
+
+def count_change(db: Database) -> None:
+    settings.write(db, CHANGES, settings.read(db, CHANGES, int, 0) + 1)
 
 
 def last_seq(db: Database) -> int:

@@ -21,3 +21,7 @@ CREATE TABLE linear_records (
     id TEXT PRIMARY KEY, kind TEXT NOT NULL, parent_id TEXT, data TEXT NOT NULL
 );
 CREATE INDEX linear_records_by_parent ON linear_records (parent_id) WHERE parent_id IS NOT NULL;
+
+-- What Muster lately wrote to Linear, to tell its echoes from the owner's work under a shared key.
+CREATE TABLE linear_writes (subject_id TEXT NOT NULL, at TEXT NOT NULL);
+CREATE INDEX linear_writes_by_age ON linear_writes (at);

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from store.journal.host import Host
+from store.model import times
 from store.model.refusals import Refusal
-from store.providers.linear import account
+from store.providers.linear import account, own_writes, webhooks
 from store.providers.linear.client import Linear
-from store.providers.linear.connected import snapshots, workspace
+from store.providers.linear.connected import workspace
 from store.providers.linear.connected.snapshots import Snapshots
 from store.providers.linear.connected.workspace import Directory
 from store.providers.linear.errors import NotConnected
@@ -52,7 +53,9 @@ class Connection:
         return found and f"`{found[0]}` belongs to {found[1].name}, which was cut over from Linear"
 
     @contextmanager
-    def mutating(self, references: Iterable[str], *, renames: bool) -> Iterator[None]:
+    def mutating(
+        self, references: Iterable[str], subject_ids: Iterable[str], *, renames: bool
+    ) -> Iterator[None]:
         """Every mutation goes out inside this. Listings end before it, and again after."""
         if named := self.cut_over(references):
             raise Refusal(
@@ -61,11 +64,14 @@ class Connection:
                 "cut_over",
             )
         self.has_mutated = True
-        snapshots.invalidate(self.store)
+        with self.store.writing():
+            own_writes.note(self.store, subject_ids, times.now(self.clock))
+            webhooks.count_change(self.store)
         try:
             yield
         finally:
-            snapshots.invalidate(self.store)
+            with self.store.writing():
+                webhooks.count_change(self.store)
             if renames:
                 self.snapshots.forget_directory()
 

@@ -24,6 +24,7 @@ from store.model.records import (
 from store.model.shape import Json, as_json
 from store.model.workflow import Cycle
 from store.providers.linear import queries
+from store.providers.linear.shapes import category_of
 from store.tools.tool import whole
 
 _CATEGORIES = get_args(Category)
@@ -103,11 +104,11 @@ def record_of(kind: type[R], node: Json, **known: Any) -> R:
     if outsider := node.get("externalUserCreator") or node.get("externalUser"):
         fields["createdByActor"] = as_json(external(outsider["name"]))
     if kind is Issue:
-        fields["statusType"] = _category(node["state"]["type"])
+        fields["statusType"] = category_of(node["state"]["type"])
     elif kind is IssueStatus:
         # Linear counts positions within a category. Triage counts as a later backlog status.
-        rank = _CATEGORIES.index(_category(node["type"])) + (node["type"] != "backlog") / 2
-        fields |= {"type": _category(node["type"]), "position": rank * 1e6 + node["position"]}
+        rank = _CATEGORIES.index(category_of(node["type"])) + (node["type"] != "backlog") / 2
+        fields |= {"type": category_of(node["type"]), "position": rank * 1e6 + node["position"]}
     elif kind is Project:
         fields["teamIds"] = [team["id"] for team in node["teams"]["nodes"]]
     elif kind is Cycle:
@@ -120,7 +121,3 @@ def _stated(node: Json, name: str) -> Any:
     if name in node or not name.endswith("Id"):
         return node.get(name)
     return (node.get(name.removesuffix("Id")) or {}).get("id")
-
-
-def _category(linear_type: str) -> str:
-    return linear_type if linear_type in _CATEGORIES else "backlog"

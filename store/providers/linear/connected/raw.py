@@ -11,7 +11,7 @@ from graphql.language import ast
 from store.journal.host import Host
 from store.model.refusals import BadInput, Forbidden, Refusal
 from store.model.shape import Json
-from store.providers.linear import errors
+from store.providers.linear import errors, own_writes
 from store.providers.linear.connected.connection import Connection, texts_in
 from store.providers.routing.dispatch import as_history
 from store.providers.standin.rules import OWNERS_MOVES
@@ -51,7 +51,7 @@ def send(host: Host, query: str, variables: Json, name: str | None, confirm: lis
             return as_history(ask()) if connection.cut_over(named) else ask()
         if host.caller.confined:
             raise Forbidden("your writes are held to one project, which a graphql mutation is not")
-        with connection.mutating(named, renames=True):
+        with connection.mutating(named, [own_writes.ANYTHING], renames=True):
             if not host.caller.actor.is_human:
                 _leave_completion_to_the_owner(connection, calls)
             return ask()

@@ -40,11 +40,6 @@ class Header(msgspec.Struct):
     failure: Failure | None = None
 
 
-def invalidate(store: Database) -> None:
-    with store.writing():
-        settings.write(store, CHANGES, settings.read(store, CHANGES, int, 0) + 1)
-
-
 def expired() -> Refusal:
     return Refusal(
         "this listing has expired, or Linear has changed since; list again without a cursor",

@@ -49,7 +49,8 @@ def write(
     else:
         planned = [mutations.of_record(before, after)]
     named = [*_named_in(planned), *_surroundings(tx, before), *_surroundings(tx, after)]
-    with connection.mutating(named, renames=isinstance(after, Label | Project)):
+    subjects = [mutation.id for mutation in planned]
+    with connection.mutating(named, subjects, renames=isinstance(after, Label | Project)):
         node = _send(connection, planned, after)
     return None if isinstance(tool, DeleteComment) else _as_saved(workspace, after, node)
 

@@ -1,6 +1,7 @@
 import pytest
 
 from store.evidence.blobs import blobs_of
+from store.model.records import IssueStatus, Label
 from store.providers.linear import scratch, uploads
 from tests.support.calling import refused
 from tests.support.fake_linear.atlas import PICTURE, SHOT, busy_project
@@ -33,6 +34,38 @@ def test_an_issue_keeps_its_identity_fields_and_relations(leaving, atlas):
         "backlog",
     )
     assert (done["statusType"], done["archivedAt"]) == ("completed", atlas.done["archivedAt"])
+
+
+def test_statuses_and_labels_keep_their_uuids_even_where_names_clash(leaving, atlas, linear):
+    old = linear.add("IssueLabel", name="bug", archivedAt=linear.tick())
+    bugs = [linear.add("IssueLabel", name="bug", team=team) for team in (None, linear.team)]
+    linear.edit(atlas.child, labelIds=[bugs[1]["id"]])
+    leaving.copy(atlas.project)
+    before = dump(leaving)
+    leaving.copy(atlas.project)
+    assert dump(leaving) == before
+    with leaving.opened() as copy, copy.tracker.reading(copy.caller) as tx:
+        statuses = {each.name: each for each in tx.find(IssueStatus)}
+        labels = {each.id: each.name for each in tx.find(Label)}
+    assert {name: statuses[name].id for name in linear.states} == {
+        name: state["id"] for name, state in linear.states.items()
+    }
+    assert (len(statuses), statuses["In Review"].stage) == (len(linear.states) + 1, "landed")
+    assert [labels[each["id"]] for each in (*bugs, old)] == ["bug (2)", "bug", "bug (3)"]
+    linear.edit(bugs[1], name="defect")
+    leaving.copy(atlas.project)
+    with leaving.opened() as copy:
+        assert copy.get_issue(id="ENG-2")["labels"] == ["defect"]
+
+
+def test_an_issue_keeps_its_spans_in_each_state(leaving, atlas, linear):
+    spans = linear.all("IssueStateSpan")
+    spans[0]["endedAt"] = spans[1]["startedAt"]
+    leaving.copy(atlas.project)
+    with leaving.opened() as copy:
+        kept = copy.get_issue(id="ENG-1")["source"]["stateSpans"]
+    names = ("id", "stateId", "startedAt", "endedAt")
+    assert kept == [{name: span[name] for name in names if name in span} for span in spans]
 
 
 def test_the_project_comes_with_all_that_hangs_on_it(leaving, atlas):

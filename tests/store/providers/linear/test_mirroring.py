@@ -92,6 +92,18 @@ def test_a_removal_is_final_in_any_order(leaving, atlas, linear, copy, order):
     assert not copy.get_issue(id="ENG-2").get("archivedAt")
 
 
+@pytest.mark.parametrize("said", [("id",), ("id", "issueId"), ("id", "body", "updatedAt")])
+def test_a_removal_that_comes_first_need_not_say_whose_comment_it_was(
+    leaving, atlas, linear, copy, said
+):
+    comment = linear.comment("Oops", issue=atlas.epic)
+    created, removed = linear.hook("create", comment), linear.hook("remove", comment)
+    removed["data"] = {name: comment[name] for name in said}
+    leaving.deliver(removed, created)
+    assert "Oops" not in bodies(copy)
+    assert leaving.mirror()["problems"] == 0
+
+
 def test_a_cleared_field_may_be_left_out_and_come_late(leaving, atlas, linear, copy):
     hooks = [linear.change(atlas.epic, assigneeId=None), linear.change(atlas.epic, title="New")]
     for hook in hooks:

@@ -1,8 +1,10 @@
 import threading
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from store.providers.linear import jobs, waking
+from tests.support.backends import World
 from tests.support.calling import refused
 
 
@@ -92,6 +94,37 @@ def test_human_means_no_app_and_own_writes_never_wake(leaving, linear, comment, 
     assert latest(leaving)["decision"] == "own_write"
     comment(by=linear.grace)
     assert [news["actor"] for news in heard()[0]["events"]] == ["Grace"]
+
+
+@pytest.fixture
+def with_own_key(leaving, linear, home, tracker, tmp_path, clock):
+    """An agent in a Linear repository, where the connected key is the owner's."""
+    linear.viewer, linear.moment = linear.ada, datetime.fromtimestamp(clock(), UTC)
+    world = World(home, tracker, tmp_path)
+    return world.at(world.repository("atlas", "linear"))
+
+
+def test_under_the_owners_own_key_only_musters_writes_are_quiet(
+    leaving, linear, comment, heard, with_own_key
+):
+    linear.fail("drop", on="commentCreate")
+    with_own_key.save_comment(issueId="ENG-1", body="From an agent")
+    leaving.deliver(linear.hook("create", linear.all("Comment")[-1]))
+    assert latest(leaving)["decision"] == "own_write"
+    comment("From the owner")
+    assert [news["body"] for news in heard()[0]["events"]] == ["From the owner"]
+
+
+def test_a_raw_mutation_quiets_the_owners_key_for_a_while(
+    leaving, linear, atlas, comment, heard, with_own_key
+):
+    said = f'{{issueId: "{atlas.epic["id"]}", body: "Raw"}}'
+    with_own_key.graphql(query=f"mutation {{ commentCreate(input: {said}) {{ success }} }}")
+    leaving.deliver(linear.hook("create", linear.all("Comment")[-1]))
+    assert latest(leaving)["decision"] == "own_write"
+    linear.moment += timedelta(minutes=3)
+    comment("From the owner")
+    assert [news["body"] for news in heard()[0]["events"]] == ["From the owner"]
 
 
 def test_nothing_wakes_without_an_identity(leaving, linear, comment, heard):
