@@ -160,7 +160,8 @@ class Checklist(Picker):
 
     def icon(self, choice: Choice) -> Text:
         state = (self.ticked | self.changes).get(choice.value, False)
-        return Text("[ ]", "faint") if state is False else Text("[x]" if state else "[-]", "accent")
+        box = ("[ ]", "faint") if state is False else ("[x]" if state else "[-]", "accent")
+        return Text.assemble(box, " " * bool(choice.icon), choice.icon or "")
 
     def action_tick(self) -> None:
         self.narrow()

@@ -53,7 +53,8 @@ def legend() -> list[Text]:
     priorities = [priority_icon(n) + f" {PRIORITY_LABELS[n].lower()}" for n in (1, 2, 3, 4)]
     flags = [Text.assemble(sign, meaning) for meaning, sign in _FLAGS.items()]
     held = Text.assemble(("▸name", "agent"), " holds it")
-    return [Text("  ").join(signs) for signs in (statuses, priorities, [*flags, held])]
+    lines = (statuses[:4], statuses[4:], priorities, [*flags, held])
+    return [Text("  ").join(signs) for signs in lines]
 
 
 def title_of(issue: Issue) -> Text:

@@ -1,14 +1,15 @@
 """Opening the terminal UI, as a real process."""
 
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 
 from app.cli.main import main
+from store.home import Home
 from syncclient.replica import Replica
 from tests.support.calling import keys
 from tests.support.pseudo_terminal import OnTerminal
-from tests.support.serving import eventually
+from tests.support.serving import eventually, serving
 
 
 def test_offline_edits_survive_a_kill_and_land_once(home, owner, lark):
@@ -65,3 +66,18 @@ def test_without_a_terminal_it_says_so(arguments, capsys):
     with pytest.raises(SystemExit):
         main(arguments)
     assert "needs a terminal" in capsys.readouterr().err
+
+
+def test_a_service_elsewhere_is_followed_and_its_loss_is_shown(home, lark, tmp_path):
+    lark.new("Held elsewhere")
+    with ExitStack() as running:
+        served = running.enter_context(serving(home))
+        there = {"MUSTER_URL": served.url, "MUSTER_TOKEN": served.owner_token}
+        with closing(OnTerminal(Home(tmp_path / "laptop"), **there)) as tui:
+            tui.wait_for("(?s)Held elsewhere.*live|live.*Held elsewhere")
+            running.close()
+            tui.wait_for("× offline")
+            tui.send("p1\r")
+            tui.wait_for("1 pending")
+            tui.send("q")
+            tui.wait_for("1 edit kept in the outbox")
