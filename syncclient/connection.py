@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from store.files import make_private_folder, write_file
 from store.home import Home
 from store.model.refusals import BadInput, Damaged
 from store.model.shape import Shape
@@ -69,12 +70,5 @@ def load(home: Home) -> Endpoint | None:
 
 
 def save(home: Home, endpoint: Endpoint) -> None:
-    import tempfile
-
-    home.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # A temporary file is private from its first byte.
-    with tempfile.NamedTemporaryFile(dir=home.folder, delete=False) as file:
-        file.write(msgspec.json.encode(endpoint))
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(file.name, home.connection)
+    make_private_folder(home.folder)
+    write_file(home.connection, [msgspec.json.encode(endpoint)], 0o600)

@@ -13,7 +13,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from store.evidence.files import Draft
+from store.files import Draft
 from store.model.refusals import BadInput
 from store.model.shape import Json
 

@@ -10,10 +10,10 @@ import click
 from app.cli.printing import counted, line, size
 from app.cli.session import Session, examples, with_session
 from store.backup.archive import Export, Manifest
+from store.backup.contents import SECTIONS
 from store.backup.restore import export_store, is_empty, restore_store, verify
 from store.model.refusals import Damaged, Forbidden, Refusal
 from store.model.shape import Json
-from store.providers.routing.places import STORAGE
 from store.service import tokens
 from store.tools.tool import READERS
 
@@ -41,11 +41,6 @@ def export(session: Session, file: Path) -> None:
         session.note(
             f"Left out {counted(manifest.blobs_left_out, 'evidence file')} whose bytes are missing "
             "or changed; `muster doctor` names them."
-        )
-    if (side_storage := session.home.folder / STORAGE).exists():
-        session.note(
-            "What Muster keeps beside GitHub and Markdown issues is not part of the store; "
-            f"back up {side_storage} too."
         )
 
 
@@ -127,7 +122,8 @@ def _summary(manifest: Manifest, path: Path) -> Json:
         "createdAt": manifest.created_at,
         "sourceStoreId": manifest.store_id,
         "lastSyncId": manifest.head.sync_id,
-        "counts": {name.split("/")[1]: each.lines for name, each in manifest.sections.items()},
+        "counts": {each.name.split("/")[1]: manifest.count(each.name) for each in SECTIONS},
+        "sideStores": len(manifest.sides),
         "evidenceFiles": manifest.blobs,
         "evidenceFilesLeftOut": manifest.blobs_left_out,
     }
@@ -136,7 +132,10 @@ def _summary(manifest: Manifest, path: Path) -> Json:
 def _contents(manifest: Manifest) -> str:
     issues = counted(manifest.count("records/issues"), "issue")
     comments = counted(manifest.count("records/comments"), "comment")
-    return f"{issues}, {comments} and {counted(manifest.blobs, 'evidence file')}"
+    contents = f"{issues}, {comments} and {counted(manifest.blobs, 'evidence file')}"
+    if manifest.sides:
+        contents += f", with the side storage of {counted(len(manifest.sides), 'project')}"
+    return contents
 
 
 def _shown(path: Path) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from app.cli.linear import live_store, only_scratch, showing_progress
+from app.cli.linear import live_store, only_scratch
 from app.cli.printing import (
     Cell,
     Toned,
@@ -17,6 +17,7 @@ from app.cli.printing import (
     sections,
     table,
 )
+from app.cli.progress import showing_progress
 from app.cli.session import Session, examples, with_session
 from store.model.refusals import Refusal
 from store.model.shape import Json

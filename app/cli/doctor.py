@@ -12,7 +12,7 @@ import click
 
 from app.cli.printing import Tone, line, paint, relative, size, terminal_width
 from app.cli.session import Session, examples, with_session
-from store.backup import checkup
+from store.backup import checkup, sides
 from store.backup.checkup import Finding, bytes_under
 from store.backup.contents import cause_of
 from store.backup.restore import BACKUPS
@@ -24,7 +24,6 @@ from store.journal.tracker import Tracker
 from store.model.refusals import Damaged, Refusal, Unavailable
 from store.model.shape import as_json
 from store.providers import whereabouts
-from store.providers.routing.places import STORAGE
 from syncclient.replica import Replica
 
 MARKS: dict[str, tuple[str, Tone]] = {
@@ -168,7 +167,7 @@ def _outbox(home: Home) -> Iterator[Finding]:
 
 def _sizes(home: Home) -> Finding:
     places = {"store": home.store, "evidence": home.evidence, "pool": home.client}
-    places["backends"] = home.folder / STORAGE
+    places["backends"] = home.folder / sides.FOLDER
     sizes = {name: bytes_under(path) for name, path in places.items()}
     sizes["backups"] = bytes_under(home.folder / BACKUPS)
     sizes["backups"] += sum(map(bytes_under, home.folder.glob("*.format-*.db")))

@@ -11,9 +11,9 @@ from app.cli import evidence_folders
 from app.cli.options import KEY, given, idempotency_key
 from app.cli.printing import Toned, counted, line, plain, relative, size, table
 from app.cli.session import Session, examples, with_session
-from store.evidence.files import chunks_of
 from store.evidence.records import Verdict, reference_to
-from store.evidence.shelf import LocalShelf, Shelf, write_file
+from store.evidence.shelf import LocalShelf, Shelf
+from store.files import chunks_of, write_file
 from store.model.refusals import Refusal
 from store.model.shape import Json, as_json
 from store.model.workflow import Evidence, EvidenceType

@@ -6,7 +6,8 @@ import click
 
 from store.evidence import manifest
 from store.evidence.blobs import Blob, measure
-from store.evidence.shelf import Shelf, read_file, write_file
+from store.evidence.shelf import Shelf
+from store.files import read_file, write_file
 from store.model.refusals import Refusal, Unauthenticated, Unavailable
 from store.model.shape import Json
 from store.model.workflow import Evidence

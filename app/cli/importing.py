@@ -1,15 +1,14 @@
 """`muster import`: another tracker's file, brought into this store."""
 
 import gc
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from app.cli import printing
+from app.cli.progress import showing_progress
 from app.cli.session import Session, examples, with_session
 from store.db.sqlite import Sqlite
 from store.journal.tracker import Tracker
@@ -17,8 +16,7 @@ from store.model.refusals import Refusal
 from store.model.shape import Json
 
 if TYPE_CHECKING:
-    from store.providers.imports.dates import Order
-    from store.providers.imports.importer import Progress
+    from store.providers.dates import Order
 
 FORMATS = {"beads": "Beads", "linear": "Linear", "github": "GitHub"}
 FATES = ("created", "updated", "unchanged", "skipped")
@@ -63,7 +61,7 @@ def import_(
     gc.set_threshold(50_000)  # Or it walks every key of a large file many times over.
     has_store = session.home.database_url or session.home.store.exists()
     store = nullcontext(session.tracker) if has_store or not dry_run else Tracker(Sqlite(None))
-    with store as tracker, progress_bar(session) as progress:
+    with store as tracker, showing_progress(session) as progress:
         # A built-in repository lists only its own project, so that is where its imports go.
         here = whereabouts.of_folder(tracker.db, Path.cwd())
         project = project or (here.tracker_project_id if here.backend == "builtin" else None)
@@ -77,29 +75,6 @@ def import_(
             progress=progress,
         )
     session.show(result, _outcome)
-
-
-@contextmanager
-def progress_bar(session: Session) -> "Iterator[Progress | None]":
-    """A bar on a terminal's standard error, gone when the import ends."""
-    if session.as_json or not sys.stderr.isatty():
-        yield None
-        return
-    from rich import console, progress
-
-    with progress.Progress(
-        "{task.description}",
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
-        console=console.Console(stderr=True),
-        transient=True,
-        refresh_per_second=5,
-    ) as bar:
-        task = bar.add_task("Reading", total=None)
-        yield lambda done, total: bar.update(
-            task, description=f"Importing {total:,} records", completed=done, total=total
-        )
 
 
 def summary(result: Json) -> str:

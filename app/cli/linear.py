@@ -2,9 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import click
@@ -12,6 +9,7 @@ import click
 from app.cli.importing import summary
 from app.cli.linear_wakes import deliveries, follow, route, wake
 from app.cli.printing import Toned, counted, facts, line, paint, relative, sections, table
+from app.cli.progress import showing_progress
 from app.cli.session import Session, examples, with_session
 from store.db import settings
 from store.journal.tracker import Tracker
@@ -19,9 +17,6 @@ from store.model.refusals import BadInput, Refusal
 from store.model.shape import Json, as_json
 from store.providers.linear import account, mirrors, scratch, webhooks
 from store.tools.tool import DIRECTORS, WRITERS
-
-if TYPE_CHECKING:
-    from store.providers.linear.capture import Progress
 
 REPORTS_SHOWN = 5
 
@@ -170,17 +165,6 @@ def only_scratch(session: Session) -> str:
         advice = f"one of {', '.join(names)}" if names else "`muster linear import` makes one"
         raise Refusal(f"name a scratch store with --scratch: {advice}")
     return names[0]
-
-
-@contextmanager
-def showing_progress(session: Session) -> "Iterator[Progress | None]":
-    if session.as_json or not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-
-    with Console(stderr=True).status("Reading Linear") as status:
-        yield lambda what, count: status.update(f"{what}: {count:,}")
 
 
 def _secret(prompt: str) -> str:

@@ -4,12 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from app.cli.options import given
 from app.cli.printing import Toned, counted, facts, line, paint, sections, table
 from app.cli.session import Session, examples, with_session
-from store.model.refusals import BadInput
 from store.model.shape import Json
 from store.providers.git.shipping import SYNC_ROUTE, ReleaseSync, sync_releases
 from store.providers.git.workplace import Workplace
@@ -35,20 +33,13 @@ def sync(session: Session, lane: str | None) -> None:
     A release holds the issues that its commit messages name. Running it again changes nothing.
     """
     found, incomplete = Workplace(Path.cwd()).release_sync(lane)
-    result = _record(session, _checked(found)) | ({"incomplete": incomplete} if incomplete else {})
+    result = _record(session, found) | ({"incomplete": incomplete} if incomplete else {})
     session.show(result, _synced)
     if incomplete:
         session.note(
             f"Left out {', '.join(incomplete)}: this shallow clone lacks some of the commits. "
             "Run `git fetch --unshallow --tags`, then sync again."
         )
-
-
-def _checked(sync: ReleaseSync) -> ReleaseSync:
-    try:
-        return msgspec.json.decode(msgspec.json.encode(sync), type=ReleaseSync)
-    except (msgspec.ValidationError, UnicodeEncodeError) as error:
-        raise BadInput(f"cannot record these versions: {error}") from None
 
 
 def _record(session: Session, sync: ReleaseSync) -> Json:

@@ -6,28 +6,31 @@ import re
 import time
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Literal, Self, cast
+from typing import IO, Annotated, Literal, Self, cast
 
 import msgspec
 
-from store.backup.contents import SECTIONS, Section, Stored, batches
+from store.backup.contents import SECTIONS, Section, Stored, batches, sections_of_side
+from store.db.database import Database
 from store.db.migrations import FORMAT
 from store.evidence.blobs import SHA256_PATTERN, verified
-from store.evidence.files import CHUNK_BYTES, Draft, chunks_of, explaining_faults
+from store.files import CHUNK_BYTES, Draft, chunks_of, explaining_faults
 from store.model import times
 from store.model.ledger import Head
 from store.model.refusals import Damaged, Refusal
 from store.model.shape import Shape
 
 MANIFEST = "manifest.json"
-MANIFEST_BYTES = 1024 * 1024
+MANIFEST_BYTES = 16 * 1024 * 1024
 LINE_BYTES = 512 * 1024 * 1024
 """A line is one record or one commit, and an import's commit can be large."""
 
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
+
+SideId = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f-]{36}\Z")]
 
 
 class Listed(Shape):
@@ -49,16 +52,24 @@ class Manifest(Versioned):
     sections: dict[str, Listed]
     blobs: int
     blobs_left_out: int
+    sides: list[SideId] = msgspec.field(default_factory=list)
 
     def count(self, section: str) -> int:
         return self.sections[section].lines
 
 
-def write_export(store: Stored, path: Path, *, with_evidence: bool = True) -> Manifest:
+def write_export(
+    store: Stored, sides: Iterable[tuple[str, Database]], path: Path, *, with_evidence: bool = True
+) -> Manifest:
     """Call it inside a transaction. The file appears whole or not at all, and is private."""
     with explaining_faults(f"write {path}"), Draft(path.parent) as draft:
         with zipfile.ZipFile(draft.file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
-            sections = {each.name: _write_section(file, store, each) for each in SECTIONS}
+            sections = {each.name: _write_section(file, store.db, each) for each in SECTIONS}
+            side_ids = []
+            for side_id, side in sides:
+                side_ids.append(side_id)
+                for section in sections_of_side(side_id):
+                    sections[section.name] = _write_section(file, side, section)
             hashes = store.hashes() if with_evidence else []
             for sha256 in hashes:
                 # Most evidence is pictures and video, which do not compress.
@@ -74,16 +85,17 @@ def write_export(store: Stored, path: Path, *, with_evidence: bool = True) -> Ma
                 sections=sections,
                 blobs=len(hashes),
                 blobs_left_out=len(store.recorded_hashes()) - len(hashes),
+                sides=side_ids,
             )
             file.writestr(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
         draft.publish(path)
     return manifest
 
 
-def _write_section(file: zipfile.ZipFile, store: Stored, section: Section) -> Listed:
+def _write_section(file: zipfile.ZipFile, db: Database, section: Section) -> Listed:
     digest, count = hashlib.sha256(), 0
     with file.open(f"{section.name}.ndjson", "w", force_zip64=True) as member:
-        for batch in batches(store.lines(section)):
+        for batch in batches(map(str.encode, section.dump(db))):
             data = b"\n".join([*batch, b""])
             member.write(data)
             digest.update(data)
@@ -162,7 +174,7 @@ class Export:
         if MANIFEST not in self._file.namelist():
             raise self._foreign()
         with self._member(MANIFEST) as member:
-            data = member.read(MANIFEST_BYTES)
+            data = member.read(min(self._file.getinfo(MANIFEST).file_size, MANIFEST_BYTES))
         try:
             version = msgspec.json.decode(data, type=Versioned).format
         except (ValueError, RecursionError):
@@ -177,7 +189,8 @@ class Export:
             manifest = msgspec.json.decode(data, type=Manifest)
         except ValueError as error:
             raise self.fault(f"its manifest cannot be read ({error})") from None
-        if odd := manifest.sections.keys() ^ {section.name for section in SECTIONS}:
+        of_sides = (each for side_id in manifest.sides for each in sections_of_side(side_id))
+        if odd := manifest.sections.keys() ^ {each.name for each in (*SECTIONS, *of_sides)}:
             raise self.fault(f"its sections are not those of format {version}: {min(odd)[:80]}")
         return manifest
 

@@ -1,6 +1,6 @@
 """A store's whole contents as sections of JSON lines, whichever database or file holds them.
 
-Tokens and settings belong to the host, not to the contents: they are never read or replaced here.
+A store's tokens and settings belong to the host: they are never read or replaced here.
 """
 
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import msgspec
 
-from store.db import ledger, rows
+from store.db import ledger, rows, settings
 from store.db.database import Database
 from store.db.rows import Image, Placed
 from store.db.tables import TABLES, Table
@@ -45,6 +45,11 @@ class _Receipt(msgspec.Struct, forbid_unknown_fields=True):
 class _Counter(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     value: int
+
+
+class _Setting(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    data: msgspec.Raw
 
 
 class RecordSection:
@@ -118,6 +123,20 @@ class Counters:
         )
 
 
+class Settings:
+    """A side's, which describe its records. A store's are the host's."""
+
+    name = "settings"
+
+    def dump(self, db: Database) -> Iterator[str]:
+        found = db.stream("SELECT name, data FROM settings")
+        return (encode(_Setting(name, msgspec.Raw(data))) for name, data in found)
+
+    def load(self, db: Database, lines: list[bytes]) -> None:
+        for setting in map(msgspec.json.Decoder(_Setting).decode, lines):
+            settings.write(db, setting.name, setting.data)
+
+
 SECTIONS: tuple[Section, ...] = (
     *map(RecordSection, TABLES),
     Commits(),
@@ -130,6 +149,13 @@ JOURNAL_TABLES = ("commits", "audit", "audit_entities", "receipts", "counters")
 PASSING_TABLES = ("snapshots", "snapshot_rows", "uploads")
 """They describe contents for a while, so they end with them."""
 HOST_TABLES = ("settings", "tokens", "pairing_codes")
+
+
+def sections_of_side(side_id: str) -> list[Section]:
+    sections: list[Section] = [*map(RecordSection, TABLES), Counters(), Settings()]
+    for section in sections:
+        section.name = f"backends/{side_id}/{section.name}"
+    return sections
 
 
 class Contents(Protocol):

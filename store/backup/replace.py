@@ -4,7 +4,7 @@ The file is never renamed or copied over. Rows are replaced inside one write tra
 other process sees the old store or the new, and loses no write that it acknowledged.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from copy import copy
 from pathlib import Path
@@ -15,12 +15,15 @@ from store.backup.contents import (
     PASSING_TABLES,
     SECTIONS,
     Contents,
+    Section,
     Stored,
     batches,
+    sections_of_side,
 )
+from store.backup.sides import Sides, ensure_tables
 from store.db import ledger, rows
 from store.db.database import Database
-from store.evidence.files import explaining_faults, make_private_folder
+from store.files import explaining_faults, make_private_folder
 from store.journal import chains
 from store.model.ids import random_id
 from store.model.ledger import Head
@@ -48,7 +51,7 @@ def replace_store(
         with target.db.writing():
             before()
             if backup:
-                back_up(target, backup)
+                back_up(target, {}, backup)
             head = replace_rows(target.db, source)
             head.store_id = head.store_id if keep_id else random_id()
             ledger.write_head(target.db, head)
@@ -57,23 +60,36 @@ def replace_store(
     return head
 
 
-def back_up(store: Stored, path: Path) -> None:
+def back_up(store: Stored, sides: Sides, path: Path) -> None:
     """Call it under the write lock, so that the backup misses no write."""
     with explaining_faults(f"write {path}"):
         make_private_folder(path.parent)
-    write_export(store, path, with_evidence=False)
+    write_export(store, sides.items(), path, with_evidence=False)
 
 
 def replace_rows(db: Database, source: Contents) -> Head:
     """Call it under the write lock. The new chains are proved before they are guarded."""
     db.unguard_chains()
-    rows.clear(db)
-    for table in (*JOURNAL_TABLES, *PASSING_TABLES):
-        db.execute(f"DELETE FROM {table}")
-    for section in SECTIONS:
-        for batch in batches(source.lines(section)):
-            section.load(db, batch)
+    _refill(db, (*JOURNAL_TABLES, *PASSING_TABLES), SECTIONS, source)
     ledger.write_head(db, source.head)
     chains.prove(db)
     chains.guard(db)
     return copy(source.head)
+
+
+def replace_side(side: Database, side_id: str, source: Contents) -> None:
+    """Call it under the side's write lock."""
+    ensure_tables(side)
+    _refill(side, ("counters", "settings"), sections_of_side(side_id), source)
+
+
+def _refill(
+    db: Database, tables: Iterable[str], sections: Iterable[Section], source: Contents
+) -> None:
+    """Empty the records and these other tables, and load the sections."""
+    rows.clear(db)
+    for table in tables:
+        db.execute(f"DELETE FROM {table}")
+    for section in sections:
+        for batch in batches(source.lines(section)):
+            section.load(db, batch)

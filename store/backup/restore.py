@@ -8,13 +8,15 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from store.backup import sides
 from store.backup.archive import Export, Manifest, write_export
 from store.backup.contents import HOST_TABLES, Stored, cause_of
-from store.backup.replace import back_up, replace_rows, replace_store
+from store.backup.replace import back_up, replace_rows, replace_side, replace_store
+from store.backup.sides import Sides
 from store.db.database import Database
 from store.db.sqlite import Sqlite
 from store.evidence.blobs import measure
-from store.evidence.files import explaining_faults, make_private_folder
+from store.files import explaining_faults, make_private_folder
 from store.home import Home
 from store.journal import chains
 from store.journal.tracker import Tracker
@@ -39,7 +41,7 @@ def export_store(home: Home, tracker: Tracker, path: Path) -> Manifest:
     _require_replaceable(home, path)
     with tracker.db.reading():
         chains.prove(tracker.db)
-        return write_export(Stored.at(home, tracker.db), path)
+        return write_export(Stored.at(home, tracker.db), sides.with_work(home.folder), path)
 
 
 def _require_replaceable(home: Home, path: Path) -> None:
@@ -76,6 +78,9 @@ def verify(export: Export, scratch: Path) -> None:
             with db.writing():
                 replace_rows(db, export)
                 _require_usable(db, export)
+            with sides.locked(Path(folder.name), export.manifest.sides) as throwaways:
+                for side_id, side in throwaways.items():
+                    replace_side(side, side_id, export)
         except Damaged as damage:
             raise export.fault(cause_of(damage)) from None
         except (ValueError, OverflowError, RecursionError) as error:
@@ -93,9 +98,11 @@ def _require_usable(db: Database, export: Export) -> None:
 
 def is_empty(home: Home) -> bool:
     """Whether a restore would replace nothing."""
-    if not home.database_url and not home.store.exists():
-        return True
     try:
+        if dict(sides.with_work(home.folder)):
+            return False
+        if not home.database_url and not home.store.exists():
+            return True
         with home.open_tracker() as tracker:
             return tracker.head().sync_id == 0
     except Damaged:
@@ -104,31 +111,46 @@ def is_empty(home: Home) -> bool:
 
 def restore_store(home: Home, export: Export, *, only_if_empty: bool = False) -> Restored:
     """Replace the home's store with a verified export, under a new id, so clients start over."""
+    with sides.locked(home.folder, export.manifest.sides) as held:
+        in_use = {side_id: side for side_id, side in held.items() if sides.holds_work(side)}
+        restored = _replace_even_if_wrecked(home, export, in_use, only_if_empty)
+        # A wreck leaves no export behind, so side storage that holds work stays as it is.
+        is_wreck = restored.backup and restored.backup.suffix == ".db"
+        for side_id in held.keys() - (in_use if is_wreck else ()):
+            replace_side(held[side_id], side_id, export)
+    return restored
+
+
+def _replace_even_if_wrecked(
+    home: Home, export: Export, in_use: Sides, only_if_empty: bool
+) -> Restored:
     moment = times.now().replace(":", "").replace("-", "")
     backup = home.folder / BACKUPS / f"before-{moment}.zip"
     try:
-        return _replace(home, export, backup, only_if_empty)
+        return _replace(home, export, in_use, backup, only_if_empty)
     except Damaged:
         if home.database_url or only_if_empty:
             raise
     wreck = backup.with_name(f"damaged-{moment}.db")
     _set_aside(home, wreck)
-    restored = _replace(home, export, backup, only_if_empty=False)
+    restored = _replace(home, export, {}, backup, only_if_empty=False)
     with suppress(Unavailable), closing(Sqlite(wreck)) as old, closing(Sqlite(home.store)) as new:
         _salvage_host_tables(old, new)
     return Restored(restored.store_id, wreck)
 
 
-def _replace(home: Home, export: Export, backup: Path, only_if_empty: bool) -> Restored:
+def _replace(
+    home: Home, export: Export, in_use: Sides, backup: Path, only_if_empty: bool
+) -> Restored:
     with _opened_even_if_broken(home) as db:
         target = Stored.at(home, db)
 
         def keep_what_is_there() -> None:
-            if target.is_empty():
+            if target.is_empty() and not in_use:
                 return
             if only_if_empty:
                 raise Refusal("someone has just written to this store; run the restore again")
-            back_up(target, backup)
+            back_up(target, in_use, backup)
 
         head = replace_store(target, export, keep_id=False, before=keep_what_is_there)
     return Restored(head.store_id, backup if backup.exists() else None)

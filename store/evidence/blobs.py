@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from store.db.database import Database
-from store.evidence.files import (
+from store.files import (
     CHUNK_BYTES,
     Draft,
     chunks_of,

@@ -10,8 +10,8 @@ from typing import Annotated
 import msgspec
 
 from store.evidence.blobs import Blob
-from store.evidence.files import Draft, explaining_faults
 from store.evidence.records import content_type_of
+from store.files import explaining_faults, write_file
 from store.model.refusals import Refusal
 
 NAME = "evidence.json"
@@ -88,9 +88,7 @@ def _is_plain(path: str) -> bool:
 def write(folder: Path, blobs: dict[str, Blob]) -> None:
     objects = [Entry(path, b.size, b.sha256, b.url) for path, b in sorted(blobs.items())]
     data = msgspec.json.format(msgspec.json.encode(_Document(1, objects))) + b"\n"
-    with explaining_faults(f"write {folder / NAME}"), Draft(folder, 0o666) as draft:
-        draft.file.write(data)
-        draft.publish(folder / NAME)
+    write_file(folder / NAME, [data])
 
 
 def place_of(folder: Path, path: str) -> Path:

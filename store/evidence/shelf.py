@@ -1,16 +1,15 @@
 """Evidence as a command or a screen uses it, whether the store is here or behind a service."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
 from store.evidence.blobs import blobs_of
-from store.evidence.files import Draft, chunks_of, explaining_faults
 from store.evidence.reading import PREVIEW_BYTES, excerpt, record_for
 from store.evidence.records import About, commit_record
+from store.files import read_file
 from store.journal.tracker import Tracker
 from store.model.actors import Caller
-from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.model.workflow import Evidence
 
@@ -47,20 +46,3 @@ class LocalShelf:
 
     def preview(self, reference: str, offset: int = 0, length: int = PREVIEW_BYTES) -> Json:
         return excerpt(self.blobs, self.find(reference), offset, length)
-
-
-def read_file(file: Path) -> Iterator[bytes]:
-    try:
-        with file.open("rb") as opened:
-            yield from chunks_of(opened)
-    except OSError as error:
-        raise Refusal(f"cannot read {file}: {error.strerror}") from None
-
-
-def write_file(file: Path, chunks: Iterable[bytes]) -> None:
-    """It appears only once every byte has come and matched."""
-    with explaining_faults(f"write {file}"):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with Draft(file.parent, 0o666) as draft:
-            draft.file.writelines(chunks)
-            draft.publish(file)

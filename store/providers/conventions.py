@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from store.files import write_file
 from store.model.refusals import Refusal
 from store.model.shape import Json, Shape, always, as_json
 
@@ -69,7 +70,7 @@ def find(start: Path) -> Found | None:
 def places(start: Path) -> Iterator[Path]:
     """The folders that may speak for `start`, nearest first."""
     start = start.resolve()
-    top = _worktree(start)
+    top = worktree(start)
     main = _main_checkout(top) if top else None
     for folder in (start, *start.parents):
         if top and main and main != top:
@@ -82,8 +83,13 @@ def places(start: Path) -> Iterator[Path]:
 def repository(start: Path) -> Path:
     """The main checkout of the repository that holds a folder, or else the folder."""
     start = start.resolve()
-    top = _worktree(start)
+    top = worktree(start)
     return _main_checkout(top) if top else start
+
+
+def worktree(start: Path) -> Path | None:
+    """The top of the checkout that holds a folder."""
+    return next((each for each in (start, *start.parents) if (each / ".git").exists()), None)
 
 
 def read(root: Path) -> Convention | None:
@@ -125,18 +131,9 @@ def write(root: Path, convention: Convention) -> None:
 
 
 def write_bytes(root: Path, data: bytes) -> None:
-    """Replace the file whole, so that neither a crash nor a reader sees half of it."""
-    path = root / FILE
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        path.parent.mkdir(exist_ok=True)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise Refusal(f"cannot write {path}: {error.strerror}; check its folder") from None
+    if not root.is_dir():
+        raise Refusal(f"cannot write {root / FILE}: {root} is gone; check its folder")
+    write_file(root / FILE, [data])
 
 
 def _fields(data: bytes, path: Path) -> Json:
@@ -157,10 +154,6 @@ def _fields(data: bytes, path: Path) -> Json:
 
 def _unreadable(path: Path, why: str) -> Refusal:
     return Refusal(f"cannot read {path}: {why}; correct the file", "convention_unreadable")
-
-
-def _worktree(start: Path) -> Path | None:
-    return next((each for each in (start, *start.parents) if (each / ".git").exists()), None)
 
 
 def _main_checkout(top: Path) -> Path:

@@ -26,10 +26,6 @@ class Whereabouts(Shape, kw_only=True):
     problem: str | None = None
     """Why calls are refused just now, and the fix."""
 
-    @property
-    def is_elsewhere(self) -> bool:
-        return self.backend not in ("builtin", None)
-
     def __str__(self) -> str:
         known = f"{self.place}, because {self.why}" if self.place else None
         return "; but ".join(filter(None, (known, self.problem)))

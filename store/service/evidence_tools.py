@@ -10,7 +10,8 @@ from msgspec import UNSET, Meta
 
 from store.evidence import reading, records
 from store.evidence.records import About, commit_record, reference_to
-from store.evidence.shelf import LocalShelf, write_file
+from store.evidence.shelf import LocalShelf
+from store.files import write_file
 from store.journal.host import Host, HostTool
 from store.model.refusals import BadInput, Forbidden, Refusal
 from store.model.shape import Json, as_json

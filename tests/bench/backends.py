@@ -5,8 +5,9 @@ import random
 import shutil
 import subprocess
 
+from store.backup import sides
 from store.model.actors import Caller
-from store.providers.routing.places import ITEMS, STORAGE
+from store.providers.routing.places import ITEMS
 from store.service.desk import Desk
 from tests.bench.harness import Row, interleaved, p50, samples, timed
 from tests.support.commands import INSTALLED
@@ -61,7 +62,7 @@ def _markdown(scale, count, target):
         desk = Desk(home, tracker, root)
 
         def first_list():
-            shutil.rmtree(home.folder / STORAGE, ignore_errors=True)
+            shutil.rmtree(home.folder / sides.FOLDER, ignore_errors=True)
             return timed(lambda: desk.call(LARK, "list_issues", {}))
 
         def edit():

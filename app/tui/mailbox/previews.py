@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from store.evidence.blobs import FolderBlobs
-from store.evidence.files import explaining_faults, make_private_folder
 from store.evidence.reading import PREVIEW_BYTES, media_type
-from store.evidence.shelf import Shelf, read_file, write_file
+from store.evidence.shelf import Shelf
+from store.files import explaining_faults, make_private_folder, read_file, write_file
 from store.model.ids import sha256
 from store.model.refusals import Refusal
 from store.model.workflow import Evidence, EvidenceType

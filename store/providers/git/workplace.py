@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -14,14 +14,15 @@ from store.providers.git.repository import Repository
 from store.providers.git.shipping import DEFAULT_LANE, ReleaseSync
 from store.providers.git.versions import read_versions
 
+T = TypeVar("T")
+
 DEFAULT_ROOTS = ("docs/testing",)
 
 
 class Workplace:
     def __init__(self, folder: Path) -> None:
         self.repository = Repository(folder := folder.resolve())
-        worktrees = (each for each in (folder, *folder.parents) if (each / ".git").exists())
-        self.worktree = next(worktrees, None)
+        self.worktree = conventions.worktree(folder)
         self.top = self.worktree or folder
         found = conventions.find(folder)
         self.convention = found.convention if found else conventions.Convention(backend="default")
@@ -70,11 +71,16 @@ class Workplace:
             team=self.team,
             versions=versions.whole,
         )
-        return sync, versions.incomplete
+        return _checked(sync, ReleaseSync, "record these versions"), versions.incomplete
 
 
 def checked_about(fields: dict[str, Any]) -> About:
+    return _checked(fields, About, "describe the evidence so")
+
+
+def _checked(value: object, shape: type[T], doing: str) -> T:
+    """As a service would read it, so that a local store takes no more than a remote one."""
     try:
-        return msgspec.json.decode(msgspec.json.encode(fields), type=About)
+        return msgspec.json.decode(msgspec.json.encode(value), type=shape)
     except (msgspec.ValidationError, UnicodeEncodeError) as error:
-        raise BadInput(f"cannot describe the evidence so: {error}") from None
+        raise BadInput(f"cannot {doing}: {error}") from None

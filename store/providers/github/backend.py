@@ -28,10 +28,10 @@ class GitHub(Repository):
     support = SUPPORT
 
     def __init__(
-        self, repo: str, name: str, storage: Path, db: Database, clock: times.Clock
+        self, repo: str, name: str, home_folder: Path, db: Database, clock: times.Clock
     ) -> None:
         self.client = Client(repo, db, clock)
-        self.side = Side(storage, f"github {repo.lower()}", name)
+        self.side = Side(home_folder, f"github {repo.lower()}", name)
         self.reader = Reader(self.client, self.side, clock)
         self._fresh: dict[str, RemoteIssue] = {}
 

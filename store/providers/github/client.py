@@ -13,6 +13,7 @@ from store.model.ids import sha256
 from store.model.refusals import Refusal, Unavailable
 from store.model.shape import Json
 from store.providers.github.pace import Pace
+from store.providers.web import Silence, endpoint
 
 T = TypeVar("T")
 
@@ -31,6 +32,10 @@ class GitHubError(Refusal):
     """GitHub answered, and said no."""
 
     default_reason = "github_error"
+
+
+class NotConnected(Refusal):
+    default_reason = "github_not_connected"
 
 
 class Missing(GitHubError):
@@ -63,12 +68,11 @@ class Client:
         """`db` is where the pace is kept. Call it outside any transaction of that."""
         token = os.environ.get(TOKEN_VARIABLE, "").strip()
         if not (token and token.isascii() and token.isprintable()):
-            raise Refusal(
+            raise NotConnected(
                 f"the issues of {repo} are on GitHub; set {TOKEN_VARIABLE} to a token that may "
-                "read and write them (`gh auth token` prints yours)",
-                "github_not_connected",
+                "read and write them (`gh auth token` prints yours)"
             )
-        self.repo, self._api = repo, _endpoint()
+        self.repo, self._api = repo, endpoint(URL_VARIABLE, API, NotConnected)
         self._base = f"{str(self._api).rstrip('/')}/repos/{repo}"
         self._headers = HEADERS | {"Authorization": f"Bearer {token}"}
         self._pace = Pace(db, sha256(token.encode())[:16], clock)
@@ -89,10 +93,9 @@ class Client:
         try:
             http = _pool(secure=url.scheme == "https")
             response = http.request(method, url, json=body, headers=self._headers | more)
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise _unreachable(str(error)) from None
         except httpx.HTTPError as error:
-            raise _silence(str(error) or type(error).__name__, is_write) from None
+            why, was_sent = Silence.of(error)
+            raise _silence(why, is_write and was_sent) from None
         status = response.status_code
         said = "" if response.is_success or status == 304 else _complaint(response)
         self._pace.observe(status, response.headers, said)
@@ -121,16 +124,6 @@ class Client:
 def _pool(*, secure: bool) -> httpx.Client:
     """Shared, so that a long-lived process keeps its connection. Plain HTTP has no certificates."""
     return httpx.Client(timeout=TIMEOUT_SECONDS, follow_redirects=False, verify=secure)
-
-
-def _endpoint() -> httpx.URL:
-    try:
-        url = httpx.URL(os.environ.get(URL_VARIABLE) or API)
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host:
-        raise Refusal(f"{URL_VARIABLE} must be an address such as {API}", "github_not_connected")
-    return url
 
 
 class _Complaint(msgspec.Struct):

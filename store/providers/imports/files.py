@@ -17,12 +17,13 @@ from store.model.actors import Caller
 from store.model.records import Project
 from store.model.refusals import BadInput, Refusal
 from store.model.shape import Json
+from store.providers.dates import Order
 from store.providers.imports import beads, github, incoming, linear_csv
-from store.providers.imports.dates import Order
-from store.providers.imports.importer import Progress, import_records
+from store.providers.imports.importer import import_records
 from store.providers.imports.incoming import Item, Source
 from store.providers.imports.json_records import JsonRecords
 from store.providers.imports.sheets import Sheet
+from store.providers.progress import Progress, silent
 from store.tools import lookup
 
 EXPECTED = (
@@ -49,7 +50,7 @@ def import_file(
     project: str | None = None,
     dates: Order | None = None,
     dry_run: bool = False,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> Json:
     """Issues without a project of their own go into `project`, which is made if need be."""
     home = [] if project is None else [_project(tracker, caller, project)]

@@ -35,7 +35,6 @@ def write_events(
             continue
         issue = references.find(tx, Issue, each.issue)
         if issue is None:
-            report.missing.add(("issue", each.issue))
             report.note(each.ref, "its issue was not imported", "event")
             continue
         actor = references.actor(tx, each.by)

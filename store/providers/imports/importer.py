@@ -16,12 +16,10 @@ from store.providers.imports.issues import Issues
 from store.providers.imports.references import References
 from store.providers.imports.report import Report
 from store.providers.imports.writer import Writer
+from store.providers.progress import Progress, silent
 from store.tools.tool import WRITERS
 
 T = TypeVar("T")
-
-Progress = Callable[[int, int], None]
-"""Told how many records are written, and how many there are."""
 
 _WRITER_OF: dict[type[incoming.Incoming], type[Writer[Any, Any]]] = {
     incoming.Team: vocabulary.Teams,
@@ -49,7 +47,7 @@ def import_records(
     *,
     project: Ref | None = None,
     dry_run: bool = False,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> Report:
     """Import all of `items` or nothing. They are read to the end before the store is locked.
 
@@ -69,7 +67,7 @@ def write_batch(
     batch: Batch,
     *,
     project: Ref | None = None,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> Report:
     """As `import_records`, for a caller with more to do in the same transaction."""
     if caller.role not in WRITERS:
@@ -84,8 +82,7 @@ def write_batch(
         for chunk in chunks:
             journal.apply(caller, request, lambda tx: rule(tx, chunk))  # noqa: B023
             done += weight * len(chunk)
-            if progress:
-                progress(done, len(batch))
+            progress("Writing records", done, len(batch))
 
     issues = Issues(batch, references, ids, held)
     for kind in incoming.KINDS:

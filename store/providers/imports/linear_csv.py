@@ -9,7 +9,7 @@ from msgspec import UNSET
 
 from store.model.records import CLOSED, Category
 from store.model.refusals import BadInput
-from store.providers.imports.dates import Dates, Order
+from store.providers.dates import Dates, Order
 from store.providers.imports.incoming import Cycle, Issue, Item, Milestone, Project, Ref, Team
 from store.providers.imports.reading import Reader, category_named, status_name, tidy
 from store.providers.imports.sheets import Sheet

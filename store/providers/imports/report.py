@@ -14,8 +14,6 @@ class Report:
     def __init__(self) -> None:
         self.counts: defaultdict[str, Counter[Fate]] = defaultdict(Counter)
         """By model."""
-        self.missing: set[tuple[str, str]] = set()
-        """The model and ref of each record that was named, but is neither here nor on its way."""
         self._times: Counter[tuple[str | None, str]] = Counter()
         self._examples: defaultdict[tuple[str | None, str], list[str]] = defaultdict(list)
 

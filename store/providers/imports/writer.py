@@ -83,8 +83,7 @@ class Writer(Generic[In, A]):
         return None
 
     def note_missing(self, each: In, model: str, ref: Ref) -> None:
-        self.report.missing.add((model, ref))
-        reason = f"names a {model.replace('_', ' ')} that was not imported"
+        reason = f"the {model.replace('_', ' ')} that it names was not imported"
         self.report.note(f"{name_of(each)} → {ref}", reason)
 
     def new(self, tx: Tx, each: In, fields: Json) -> A | None:
@@ -102,7 +101,6 @@ class Writer(Generic[In, A]):
         fields = self.stated(tx, each)
         for field in self.required:
             if fields.get(field) is None:
-                self.report.missing.add((self.model, each.ref))
                 raise Skip(f"it has no {field.removesuffix('_id').replace('_', ' ')}")
         source = self._provenance(each, {"from": self.source.label})
         if "created_at" not in fields:

@@ -1,6 +1,6 @@
 """Reads records from Linear, each with every page beneath it. It has no way to write."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from store.model.refusals import Refusal
 from store.model.shape import Json
@@ -8,9 +8,7 @@ from store.providers.linear import errors, queries
 from store.providers.linear.client import Linear, next_cursor
 from store.providers.linear.queries import Nested
 from store.providers.linear.shapes import Statement, stated
-
-Progress = Callable[[str, int], None]
-"""Told what is being done, and to how many so far."""
+from store.providers.progress import Progress, silent
 
 _KIND_UNDER = {
     "teams": "Team",
@@ -23,12 +21,12 @@ _KIND_UNDER = {
 
 
 class Capture:
-    def __init__(self, linear: Linear, progress: Progress | None = None) -> None:
+    def __init__(self, linear: Linear, progress: Progress = silent) -> None:
         self.linear = linear
         self.statements: list[Statement] = []
         self.histories: dict[str, list[Json]] = {}
         """By issue."""
-        self._progress = progress or (lambda what, count: None)
+        self._progress = progress
 
     def project(self, project_id: str) -> tuple[Json, Json]:
         """The project itself, and its one team."""

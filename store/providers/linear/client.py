@@ -1,6 +1,5 @@
 """Linear's GraphQL API. Call it outside any transaction: it keeps its budget in the store."""
 
-import os
 import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
@@ -14,6 +13,7 @@ from store.model import times
 from store.model.shape import Json
 from store.providers.linear import account, errors
 from store.providers.linear.budget import Budget
+from store.providers.web import Silence, endpoint
 
 API = "https://api.linear.app/graphql"
 URL_VARIABLE = "MUSTER_LINEAR_URL"
@@ -49,7 +49,8 @@ class Linear:
         if not (key.isascii() and key.isprintable()):
             raise errors.KeyRejected("that is not a Linear key; copy it again, on one line")
         self._db = db
-        self.url = _endpoint()
+        url = endpoint(URL_VARIABLE, API, errors.NotConnected)
+        self.url = url.copy_with(path="/graphql") if url.path == "/" else url
         self.fingerprint = account.fingerprint(key)
         self.budget = Budget(db, self.fingerprint, clock)
         self.background = background
@@ -161,10 +162,9 @@ class Linear:
         self.requests += 1
         try:
             response = self.http.post(self.url, json=request, timeout=timeout or self.http.timeout)
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise self._silence(str(error), mutation=False) from None
         except httpx.HTTPError as error:
-            raise self._silence(str(error) or type(error).__name__, mutation) from None
+            why, was_sent = Silence.of(error)
+            raise self._silence(why, mutation and was_sent) from None
         self.budget.observe(response.headers)
         cost = response.headers.get("x-complexity", "")
         self.points += int(cost) if cost.isdecimal() else 0
@@ -191,16 +191,6 @@ def next_cursor(connection: Json, previous: str | None = None) -> str | None:
     if page["endCursor"] in (None, previous):
         raise errors.LinearError("Linear promised another page and gave no way to it; try again")
     return str(page["endCursor"])
-
-
-def _endpoint() -> httpx.URL:
-    try:
-        url = httpx.URL(os.environ.get(URL_VARIABLE) or API)
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host:
-        raise errors.NotConnected(f"{URL_VARIABLE} must be an address such as {API}")
-    return url.copy_with(path="/graphql") if url.path == "/" else url
 
 
 def _body(response: httpx.Response) -> Json:

@@ -24,9 +24,9 @@ from store.model.shape import Json, as_json
 from store.model.workflow import Wake
 from store.providers import conventions, registry
 from store.providers.linear import cutover_plan, cutover_record, jobs, scratch
-from store.providers.linear.capture import Progress
 from store.providers.linear.cutover_plan import BEFORE
 from store.providers.linear.cutover_record import Cutover, Step
+from store.providers.progress import Progress, silent
 
 PILOT = "pilot.zip"
 
@@ -38,7 +38,7 @@ def cut_over(
     name: str,
     *,
     dry_run: bool = False,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> Json:
     """The plan, with the steps applied. A refusal carries the same plan."""
     home = scratch.existing(folder, name)
@@ -64,7 +64,7 @@ def switch_back(
     project: str,
     *,
     dry_run: bool = False,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> Json:
     with live.db.reading():
         cutover = cutover_record.active(live.db)
@@ -88,14 +88,12 @@ def switch_back(
 
 
 class Steps:
-    def __init__(
-        self, live: Tracker, folder: Path, cutover: Cutover, progress: Progress | None
-    ) -> None:
+    def __init__(self, live: Tracker, folder: Path, cutover: Cutover, progress: Progress) -> None:
         self.db = live.db
         self.cutover = cutover
         self._live = Stored(live.db, blobs_of(live.db, folder))
         self._now = times.now(live.clock)
-        self._progress = progress or (lambda what, count: None)
+        self._progress = progress
 
     def begin(self) -> None:
         with self.db.writing():

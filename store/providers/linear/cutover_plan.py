@@ -15,11 +15,12 @@ from store.model.shape import Json
 from store.providers import conventions, registry
 from store.providers.conventions import Convention
 from store.providers.linear import cutover_record, drift, jobs, scratch
-from store.providers.linear.capture import Capture, Progress
+from store.providers.linear.capture import Capture
 from store.providers.linear.client import Linear
 from store.providers.linear.cutover_record import Cutover
 from store.providers.linear.importing import IMPORT, MIRROR
 from store.providers.linear.scratch import Copy
+from store.providers.progress import Progress
 from store.tools import defaults
 
 BEFORE = "before.zip"
@@ -36,7 +37,7 @@ Obstacle = tuple[str, str]
 
 
 def prepare(
-    live: Tracker, folder: Path, project: str, copied: Tracker, name: str, progress: Progress | None
+    live: Tracker, folder: Path, project: str, copied: Tracker, name: str, progress: Progress
 ) -> tuple[Cutover, Json]:
     """The cutover to run, which may be one that was interrupted, and its plan."""
     with copied.db.reading():
@@ -147,7 +148,7 @@ def _can_resume(earlier: Cutover, wanted: Cutover) -> bool:
     return is_same and not (earlier.is_complete or earlier.switching_back)
 
 
-def _compare(live: Tracker, copied: Tracker, copy: Copy, progress: Progress | None) -> Json | None:
+def _compare(live: Tracker, copied: Tracker, copy: Copy, progress: Progress) -> Json | None:
     """None if the key is another workspace's."""
     with Linear(live.db, background=True, clock=live.clock) as linear:
         if linear.identity().workspace_id != copy.workspace_id:

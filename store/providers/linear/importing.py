@@ -18,12 +18,13 @@ from store.providers.imports.incoming import Source
 from store.providers.imports.report import Report
 from store.providers.linear import activity, scratch, shapes, uploads, webhooks
 from store.providers.linear.activity import Rules
-from store.providers.linear.capture import Capture, Progress
+from store.providers.linear.capture import Capture
 from store.providers.linear.client import Linear
 from store.providers.linear.history import Historian
 from store.providers.linear.mapping import Mapper
 from store.providers.linear.originals import Originals
 from store.providers.linear.scratch import Copy
+from store.providers.progress import Progress, silent
 from store.tools.context import Tx
 
 IMPORT = Source("linear", "import_linear", "linear_import", mirrors=True, narrates="nothing")
@@ -33,7 +34,7 @@ SAMPLE = 5
 
 
 def import_project(
-    live: Tracker, folder: Path, project_id: str, name: str, progress: Progress | None = None
+    live: Tracker, folder: Path, project_id: str, name: str, progress: Progress = silent
 ) -> Json:
     """`live` lends its key, its budget and its settings. None of its records is touched."""
     home = scratch.home_of(folder, name)
@@ -71,7 +72,7 @@ def import_project(
 
 
 def write_mapped(
-    journal: Journal, source: Source, mapper: Mapper, progress: Progress | None = None
+    journal: Journal, source: Source, mapper: Mapper, progress: Progress = silent
 ) -> Report:
     def add_evidence(tx: Tx) -> None:
         for (_, issue_id), upload in mapper.evidence.items():
@@ -83,9 +84,8 @@ def write_mapped(
             )
             add_record(tx, upload.blob, about)
 
-    tell = (lambda done, _: progress("Writing records", done)) if progress else None
     with Batch(mapper.items) as batch:
-        write_batch(journal, COPIER, source, batch, progress=tell)
+        write_batch(journal, COPIER, source, batch, progress=progress)
     journal.apply(COPIER, Request(source.tool, mirrors=True, quiet_if_idle=True), add_evidence)
     return batch.report
 
@@ -96,7 +96,7 @@ def _write(
     copy: Copy,
     rules: Rules,
     name: str,
-    progress: Progress | None,
+    progress: Progress,
 ) -> Report:
     with tracker.writing() as journal:
         scratch.save(tracker.db, _continuing(tracker.db, copy, name))

@@ -10,10 +10,10 @@ import msgspec
 from store.db.database import Database
 from store.evidence.blobs import Blob, Blobs
 from store.providers.linear import errors
-from store.providers.linear.capture import Progress
 from store.providers.linear.client import API, Linear
 from store.providers.linear.originals import Originals
 from store.providers.linear.shapes import Statement
+from store.providers.progress import Progress, silent
 
 MAX_BYTES = 128 * 1024 * 1024
 NOTE = "upload"
@@ -54,7 +54,7 @@ def held(db: Database, url: str) -> Upload | None:
 
 
 def fetch(
-    linear: Linear, db: Database, blobs: Blobs, urls: list[str], progress: Progress | None = None
+    linear: Linear, db: Database, blobs: Blobs, urls: list[str], progress: Progress = silent
 ) -> dict[str, str]:
     """Download those that the scratch store lacks. Returns why each one left out was.
 
@@ -73,8 +73,7 @@ def fetch(
             continue
         with db.writing():
             Originals(db).note(NOTE, url, upload)
-        if progress:
-            progress("Downloading files", done)
+        progress("Downloading files", done, len(urls))
     return skipped
 
 

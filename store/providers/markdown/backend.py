@@ -1,19 +1,16 @@
 """A folder of item files as a backend."""
 
-import errno
 import os
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import quote
 
 import msgspec
 
-from store.model import times
+from store.files import explaining_faults, write_file
 from store.model.ids import sha256
-from store.model.refusals import Refusal, Unavailable
+from store.model.refusals import Refusal
 from store.providers.markdown import item_file
+from store.providers.markdown.folder import Folder
 from store.providers.markdown.front_matter import Page, Unreadable
 from store.providers.standin.items import EDITABLE, Item
 from store.providers.standin.repository import Edit, Repository
@@ -22,7 +19,6 @@ from store.providers.standin.support import Support
 
 SUPPORT = Support("Markdown files", lacks=("cycle",))
 SCOPE_FILE = ".muster/side-id"
-FILE_BYTES = 8 * 1024 * 1024
 SHOWN_WARNINGS = 10
 _BUILT_ON = ("description", "labels", "depends_on")
 """Fields whose new value is worked out from the old, which must therefore still stand."""
@@ -41,21 +37,20 @@ class Seen(msgspec.Struct, array_like=True):
 class Markdown(Repository):
     support = SUPPORT
 
-    def __init__(self, root: Path, folder: Path, name: str, storage: Path) -> None:
-        self.root, self.folder = root, folder
-        self._address = self.folder.as_uri()
-        with _explaining("read"):
+    def __init__(self, root: Path, folder: Path, name: str, home_folder: Path) -> None:
+        self.root, self.folder = root, Folder(folder)
+        with explaining_faults(f"read {root / SCOPE_FILE}"):
             scope = scope_of(root)
-        self.side = Side(storage, f"markdown {scope}", name)
+        self.side = Side(home_folder, f"markdown {scope}", name)
 
     def catch_up(self, *, thoroughly: bool) -> list[str]:
         with self.side.db.reading():
             files = self._known()
-        signatures = self._scan()
+        signatures = self.folder.scan()
         if {name: seen.signature for name, seen in files.items()} != signatures:
             with self.side.db.writing():
                 known = self._known()  # Another process may have written since the scan.
-                files = self._take_in(known, signatures if known == files else self._scan())
+                files = self._take_in(known, signatures if known == files else self.folder.scan())
         return _warnings(files)
 
     def reread(self, keys: Sequence[str]) -> None:
@@ -78,7 +73,7 @@ class Markdown(Repository):
         for before, after in edits:
             name, fields = holders[before.key.lower()], before.differences(after)
             try:
-                text = self._text(name)
+                text = self.folder.read(name)
                 current, _ = self._item(name, text)
             except Unreadable as problem:
                 raise Refusal(f"{name} cannot be changed: {problem}") from None
@@ -92,20 +87,6 @@ class Markdown(Repository):
     def _known(self) -> dict[str, Seen]:
         return self.side.recall("files", dict[str, Seen], {})
 
-    def _scan(self) -> dict[str, str]:
-        """A signature of each file, which changes with its content or its folder's place."""
-        now, place, found = time.time_ns(), sha256(self._address.encode())[:6], {}
-        with _explaining("read"):
-            for entry in os.scandir(self.folder) if self.folder.exists() else ():
-                if _is_item(entry):
-                    try:
-                        found[entry.name] = _signature(
-                            entry.stat(follow_symlinks=False), place, now
-                        )
-                    except FileNotFoundError:
-                        continue
-        return found
-
     def _take_in(self, known: dict[str, Seen], signatures: dict[str, str]) -> dict[str, Seen]:
         files, items = {}, {}
         for name, signature in signatures.items():
@@ -113,64 +94,26 @@ class Markdown(Repository):
                 files[name] = known[name]
                 continue
             try:
-                items[name], doubts = self._item(name, self._text(name))
+                items[name], doubts = self._item(name, self.folder.read(name))
                 files[name] = Seen(signature, items[name].key.lower(), doubts)
             except Unreadable as problem:
                 files[name] = Seen(signature, "", [f"left out, because {problem}"])
         if files != known:
             old, new = _holders(known), _holders(files)
             moved = [name for key, name in new.items() if name in items or old.get(key) != name]
-            self.side.absorb([items.get(n) or self._item(n, self._text(n))[0] for n in moved])
+            self.side.absorb([items.get(n) or self._item(n, self.folder.read(n))[0] for n in moved])
             self.side.retire(old.keys() - new.keys())
             self.side.remember("files", files)
         return files
 
-    def _text(self, name: str) -> str:
-        try:
-            # A link could lead out of the repository.
-            descriptor = os.open(f"{self.folder}/{name}", os.O_RDONLY | os.O_NOFOLLOW)
-            try:
-                data = os.read(descriptor, min(os.fstat(descriptor).st_size, FILE_BYTES) + 1)
-            finally:
-                os.close(descriptor)
-        except OSError as error:
-            why = (
-                "is a link; use a file"
-                if error.errno == errno.ELOOP
-                else f"cannot be opened ({error.strerror})"
-            )
-            raise Unreadable(f"it {why}") from None
-        if len(data) > FILE_BYTES:
-            raise Unreadable(f"it is over {FILE_BYTES >> 20} MiB; shorten it")
-        if not data.strip():
-            raise Unreadable("it is empty; write the item, or delete the file")
-        with suppress(UnicodeDecodeError):
-            if b"\0" not in data:
-                return data.decode()
-        raise Unreadable("it is not UTF-8 text; save it as UTF-8")
-
     def _item(self, name: str, text: str) -> tuple[Item, list[str]]:
-        def modified() -> str:
-            return times.now(lambda: (self.folder / name).stat().st_mtime)
-
-        item, doubts = item_file.read(Page(text.removeprefix(BOM)), name[:-3], modified)
-        item.url = f"{self._address}/{quote(name)}"
+        page = Page(text.removeprefix(BOM))
+        item, doubts = item_file.read(page, name[:-3], lambda: self.folder.modified_at(name))
+        item.url = self.folder.address_of(name)
         return item, doubts
 
     def _store(self, texts: dict[str, str]) -> list[Item]:
-        """No file is replaced until all are on the disk, and each is replaced whole."""
-        staged = {name: self.folder / f".{os.urandom(8).hex()}.tmp" for name in texts}
-        with _explaining("write"):
-            self.folder.mkdir(parents=True, exist_ok=True)
-            try:
-                for name, temporary in staged.items():
-                    _stage(temporary, texts[name], like=self.folder / name)
-                for name, temporary in staged.items():
-                    temporary.replace(self.folder / name)
-            finally:
-                for temporary in staged.values():
-                    temporary.unlink(missing_ok=True)
-            _sync_folder(self.folder)
+        self.folder.write(texts)
         items = {name: self._item(name, text)[0] for name, text in texts.items()}
         unsigned = {name: Seen("", item.key.lower()) for name, item in items.items()}
         self.side.remember("files", self._known() | unsigned)
@@ -184,31 +127,12 @@ def scope_of(root: Path) -> str:
 
 
 def mark_scope(root: Path) -> None:
-    marker = root / SCOPE_FILE
-    if os.path.lexists(marker):
-        return
-    with _explaining("write"):
-        marker.parent.mkdir(exist_ok=True)
-        temporary = marker.with_name(f".{os.urandom(8).hex()}.tmp")
-        _stage(temporary, f"{_first_scope(root).decode()}\n", like=marker)
-        temporary.replace(marker)
+    if not os.path.lexists(root / SCOPE_FILE):
+        write_file(root / SCOPE_FILE, [_first_scope(root), b"\n"])
 
 
 def _first_scope(root: Path) -> bytes:
     return sha256(os.fsencode(root))[:32].encode()
-
-
-def _is_item(entry: os.DirEntry[str]) -> bool:
-    name = entry.name.lower()
-    named_so = name.endswith(".md") and name != "readme.md" and name[0] != "."
-    return named_so and name.isprintable() and entry.is_file()
-
-
-def _signature(stat: os.stat_result, place: str, now: int) -> str:
-    # A file can change again within one tick of its clock, so a young one never matches.
-    tick = 2_000_000_000 if stat.st_mtime_ns % 1_000_000_000 == 0 else 20_000_000
-    young = now if abs(now - stat.st_ctime_ns) < tick else ""
-    return f"{place} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size} {young}"
 
 
 def _holders(files: dict[str, Seen]) -> dict[str, str]:
@@ -236,31 +160,3 @@ def _warnings(files: dict[str, Seen]) -> list[str]:
 
 def _new_key() -> str:
     return "W-" + "".join("abcdefghijklmnopqrstuvwxyz0123456789"[n % 36] for n in os.urandom(6))
-
-
-def _stage(temporary: Path, text: str, like: Path) -> None:
-    with temporary.open("xb") as file:
-        file.write(text.encode())
-        file.flush()
-        os.fsync(file.fileno())
-    if like.exists():
-        temporary.chmod(like.stat().st_mode)
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def _explaining(verb: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise Unavailable(
-            f"cannot {verb} {error.filename or 'the items'}: {error.strerror}; "
-            "check the folder, its permissions and the disk's free space"
-        ) from error

@@ -7,6 +7,7 @@ from datetime import datetime
 from store.model import times
 from store.model.records import PRIORITY_LABELS
 from store.model.shape import encode
+from store.providers.dates import Dates
 from store.providers.markdown.front_matter import Page, written
 from store.providers.standin.items import DEPENDS_ON, OWNER, STATUSES, Body, Item, Status, listed
 
@@ -116,18 +117,9 @@ def _heading(page: Page) -> str | None:
 def _moment(text: str) -> str | None:
     """None where the text is no date, or could be either of two."""
     try:
-        moment = datetime.fromisoformat(text)
-        return text if _STAMP.fullmatch(text) else times.stamp(moment)
-    except (ValueError, OverflowError):
-        pass
-    from dateutil import parser  # Slow to import, and rarely needed.
-
-    year_first = bool(re.match(r"\d{4}", text))
-    try:
-        readings = {
-            times.stamp(parser.parse(text, default=default, dayfirst=swap and not year_first))
-            for default, swap in ((datetime(2000, 1, 1), False), (datetime(2001, 2, 2), True))
-        }
+        if _STAMP.fullmatch(text) and datetime.fromisoformat(text):
+            return text
+        readings = {times.stamp(Dates(order).parse(text)) for order in ("dmy", "mdy")}
     except (ValueError, OverflowError):
         return None
     return readings.pop() if len(readings) == 1 else None

@@ -6,7 +6,7 @@ from typing import Any
 from store.journal.host import Host
 from store.model.refusals import Refusal
 from store.providers import references
-from store.providers.routing.places import STORAGE, Place
+from store.providers.routing.places import Place
 from store.providers.standin.repository import Repository
 from store.tools.tool import Tool, Write
 
@@ -30,11 +30,12 @@ def call(host: Host, place: Place, tool: Tool) -> Any:
 
 def _open(host: Host, place: Place) -> Repository:
     assert place.root, "only a repository's convention chooses these backends"
-    storage = host.folder / STORAGE
     if place.backend == "github":
         from store.providers.github.backend import GitHub
 
-        return GitHub(place.github_repo, place.name, storage, host.tracker.db, host.tracker.clock)
+        return GitHub(
+            place.github_repo, place.name, host.folder, host.tracker.db, host.tracker.clock
+        )
     from store.providers.markdown.backend import Markdown
 
-    return Markdown(place.root, place.folder(), place.name, storage)
+    return Markdown(place.root, place.folder(), place.name, host.folder)

@@ -15,8 +15,6 @@ from store.providers.registry import Registered
 Backend = Literal["builtin", "markdown", "github", "linear"]
 
 DEFAULT_SETTING = "default_backend"
-STORAGE = "backends"
-"""The folder, in the home, of side storage and snapshots."""
 ITEMS = ".muster/items"
 GITHUB_REPO = r"[A-Za-z0-9][A-Za-z0-9_-]*/(?!\.\.?$)[A-Za-z0-9._-]+"
 

@@ -1,10 +1,10 @@
 """What each backend needs to be told: a folder, a GitHub repository or a Linear team."""
 
 import re
-import subprocess
 from pathlib import Path
 
 from store.model.refusals import Refusal
+from store.providers.git.repository import Repository
 from store.providers.routing.places import GITHUB_REPO, Place
 
 OF = {
@@ -28,10 +28,6 @@ def check(place: Place) -> None:
 
 def github_origin(root: Path) -> str:
     """`owner/name` if the repository's origin is on GitHub, or else nothing."""
-    command = ["git", "-C", str(root), "config", "--get", "remote.origin.url"]
-    try:
-        origin = subprocess.run(command, capture_output=True, text=True, check=False).stdout
-    except OSError:
-        return ""
-    found = re.search(r"github\.com[:/]([^/]+/[^/]+?)(?:\.git)?/?$", origin.strip())
+    origin = Repository(root).ask("config", "--get", "remote.origin.url") or ""
+    found = re.search(r"github\.com[:/]([^/]+/[^/]+?)(?:\.git)?/?$", origin)
     return found[1] if found else ""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from store.backup.sides import WRITTEN
 from store.model import times
 from store.model.actors import Caller
 from store.model.ids import is_uuid
@@ -78,8 +79,8 @@ class Repository(ABC):
         """The side's changes stand only if the backend takes its share."""
         self.before_writing()
         with self.side.db.writing():
-            now = times.next_write_time(clock, self.side.recall("written", str, ""))
-            self.side.remember("written", now)
+            now = times.next_write_time(clock, self.side.recall(WRITTEN, str, ""))
+            self.side.remember(WRITTEN, now)
             if isinstance(tool, SaveIssue):
                 return self._save_issue(caller, tool, now)
             tx = _Local(self.side.db, caller, now)

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from store.db import migrations, settings
+from store.backup import sides
+from store.db import settings
 from store.db.records import Records
-from store.db.sqlite import Sqlite
 from store.model import times
 from store.model.actors import Actor, external
 from store.model.ids import derived_id
@@ -23,20 +23,18 @@ _STATUS_OF: dict[str, Status] = {status_id: status for status, status_id in _STA
 class Side:
     """Methods that change anything expect the caller to hold `db.writing()`."""
 
-    def __init__(self, folder: Path, scope: str, name: str) -> None:
+    def __init__(self, home_folder: Path, scope: str, name: str) -> None:
         self.team_id = derived_id("side storage", scope)
         self.project_id = derived_id(self.team_id, "own project")
         """The project that stands for the repository, and that its items start in."""
-        self.db = Sqlite(folder / f"{self.team_id}.db")
+        self.db = sides.open_side(home_folder, self.team_id)
         if not self.db.format_version():
             with self.db.writing():
                 self._create(name)
 
     def _create(self, name: str) -> None:
-        if self.db.format_version():
+        if not sides.ensure_tables(self.db):
             return  # Another process came first.
-        migrations.create_record_tables(self.db)
-        self.db.set_format_version(migrations.FORMAT)
         records = Records(self.db)
         defaults.install(records, self.team_id, times.now())
         for team in records.find(Team):

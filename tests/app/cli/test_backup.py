@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -63,6 +64,57 @@ def test_an_empty_home_is_restored_into_without_a_question(muster, backup, monke
     assert muster.keys("list") == ["LOCAL-1"]
     [record] = muster.json("evidence", "list")["records"]
     assert muster("evidence", "fetch", record["url"], "-o", "-").out == "12 passed"
+
+
+@pytest.fixture
+def item(muster, tmp_path):
+    """A Markdown item whose one comment is in backup.zip."""
+    muster("init", "--backend", "markdown")
+    key = muster.new("In a file")
+    muster("comment", key, "Exported")
+    assert "side storage of 1 project" in muster("export", "backup.zip").out
+    return key
+
+
+def comments_on(muster, key):
+    found = muster.json("call", "list_comments", json.dumps({"issueId": key}))
+    return [comment["body"] for comment in found["comments"]]
+
+
+def test_side_storage_moves_to_a_new_home(muster, item, monkeypatch, tmp_path):
+    monkeypatch.setenv("MUSTER_HOME", str(tmp_path / "new"))
+    later = muster.new("Only in the files")
+    shutil.rmtree(tmp_path / "new")
+    muster("restore", "backup.zip")
+    assert comments_on(muster, item) == ["Exported"]
+    assert set(muster.keys("list")) == {item, later}
+
+
+def test_side_storage_counts_as_work_and_is_backed_up(muster, item, home, monkeypatch):
+    muster("comment", item, "Later")
+    assert muster.refused("restore", "backup.zip")["reason"] == "forbidden"
+    monkeypatch.setenv("MUSTER_TOKEN", owner_token(home))
+    kept = muster.json("restore", "backup.zip", "--yes")["backup"]
+    assert comments_on(muster, item) == ["Exported"]
+    muster("restore", kept, "--yes")
+    assert set(comments_on(muster, item)) == {"Exported", "Later"}
+
+
+def test_damaged_side_storage_is_named_and_never_costs_the_store(muster, item, home):
+    [side] = (home.folder / "backends").glob("*.db")
+    side.write_bytes(b"not a database" * 1000)
+    refusal = muster.refused("restore", "backup.zip", "--yes", at_terminal=True, code=3)
+    assert side.name in refusal["message"] and not (home.folder / "backups").exists()
+    side.unlink()
+    muster("restore", "backup.zip")
+    assert comments_on(muster, item) == ["Exported"]
+
+
+def test_a_wrecked_store_leaves_sound_side_storage_alone(muster, item, home):
+    muster("comment", item, "Later")
+    wreck_file(home)
+    muster("restore", "backup.zip", "--yes", at_terminal=True)
+    assert set(comments_on(muster, item)) == {"Exported", "Later"}
 
 
 def test_replacing_work_takes_the_owner_and_a_yes(muster, backup, home, monkeypatch):

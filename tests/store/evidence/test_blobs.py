@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 
 from store.evidence.blobs import Blob, TableBlobs, blobs_of
-from store.evidence.files import CHUNK_BYTES
+from store.files import CHUNK_BYTES
 from store.model.refusals import BadInput
 from tests.support.calling import refused
 

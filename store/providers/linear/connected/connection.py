@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from store.backup import sides
 from store.journal.host import Host
 from store.model import times
 from store.model.refusals import Refusal
@@ -13,7 +14,6 @@ from store.providers.linear.connected.snapshots import Snapshots
 from store.providers.linear.connected.workspace import Directory
 from store.providers.linear.errors import NotConnected
 from store.providers.routing import items
-from store.providers.routing.places import STORAGE
 
 
 class Connection:
@@ -34,7 +34,9 @@ class Connection:
                 f"connected {connected.workspace}; unset it, or run `muster linear connect`"
             )
         mark = f"{self.linear.url} {self.linear.fingerprint}"
-        self.snapshots = Snapshots(host.folder / STORAGE / "linear", self.store, mark, self.clock)
+        self.snapshots = Snapshots(
+            host.folder / sides.FOLDER / "linear", self.store, mark, self.clock
+        )
 
     def close(self) -> None:
         self.linear.close()

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from store.backup.sides import ensure_tables
 from store.db import migrations, rows, settings
 from store.db.database import Database
 from store.db.sqlite import Sqlite
@@ -134,9 +135,7 @@ class Snapshots:
             db.execute("PRAGMA synchronous = NORMAL")  # All of it can be asked for again.
             if not db.format_version():
                 with db.writing():
-                    if not db.format_version():
-                        migrations.create_record_tables(db)
-                        db.set_format_version(migrations.FORMAT)
+                    ensure_tables(db)
             yield db
 
 

@@ -115,7 +115,9 @@ def test_a_late_update_revives_nothing(send, show, lead):
 def test_what_is_missing_is_named_and_can_follow(send, show):
     update = their.Issue(ref=ISSUE, status="new", labels=["ios", "web"], updated_at=JUNE)
     report = send(update, their.Comment(ref="c", issue=FAR, body="Where?"))
-    assert report.missing == {("issue_status", "new"), ("label", "web"), ("issue", FAR)}
+    missing = {"issue status": f"{ISSUE} → new", "label": f"{ISSUE} → web", "issue": f"c → {FAR}"}
+    for kind, example in missing.items():
+        assert noted(report.as_json(), f"the {kind} that it names") == [example]
     assert noted(report.as_json(), "what it comments on") == ["c"]
     assert show("ENG-1")["state"] == "QA"
 

@@ -125,7 +125,7 @@ def test_another_trackers_keys_overwrite_nothing(bring, show, lead):
 
 
 def test_an_interruption_leaves_nothing(bring, tracker, lead):
-    def interrupt(done, total):
+    def interrupt(what, done, total):
         if done > batch.COMMIT_RECORDS:
             raise KeyboardInterrupt
 

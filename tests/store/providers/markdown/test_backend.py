@@ -179,7 +179,7 @@ def test_a_convention_cannot_reach_outside_its_repository(lark, root):
 def test_a_folder_that_cannot_be_written_changes_nothing(lark, root):
     (root / ".muster/items").write_text("a file where the folder should be")
 
-    with refused("unavailable", match="cannot .* check the folder"):
+    with refused("unavailable", match="cannot read .*items: .* check the path"):
         lark.new()
 
 

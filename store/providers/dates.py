@@ -1,4 +1,4 @@
-"""Dates as Linear writes them, and as spreadsheets write them back."""
+"""Dates as Linear writes them, as spreadsheets write them back, and as people type them."""
 
 import re
 from datetime import datetime, timedelta
@@ -75,7 +75,7 @@ class Dates:
             return self._parse_freely(text[:100])
 
     def _parse_freely(self, text: str) -> datetime:
-        from dateutil import parser
+        from dateutil import parser  # Slow to import, and rarely needed.
 
         day_first = self._order == "dmy" and bool(_YEAR_LAST.match(text))
         # dateutil would read GMT+2 as POSIX does: two hours behind.
