@@ -119,7 +119,7 @@ class Connected:
 def _result(tx: Tx, entry: Entry) -> Json:
     """What the store would have answered, from the record as the pool now shows it."""
     if issue := tx.get(Issue, entry.record_id):
-        return issue_views.full(tx, issue) | issue_views.relations(tx, issue)
+        return issue_views.add_relations(tx, issue, issue_views.full(tx, issue))
     if comment := tx.get(Comment, entry.record_id):
         return comments.comment_view(tx, comment)
     if project := tx.get(Project, entry.record_id):

@@ -48,6 +48,7 @@ def events_of(session: Session, key: str, *, as_owner: bool = False) -> Iterator
     page: Json = {"cursor": "0", "hasNextPage": True}
     while page["hasNextPage"]:
         wanted = {"issueId": key, "after": page["cursor"], "limit": limits.LIST_ITEMS}
+        wanted["fullText"] = session.as_json
         page = session.read("list_issue_events", wanted, as_owner=as_owner)
         yield from page["events"]
 

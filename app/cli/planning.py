@@ -143,6 +143,8 @@ def list_cycles(session: Session, project: str | None) -> None:
     session.show(page, lambda _: table(headings, map(_cycle_row, page["cycles"])))
     if not page["cycles"]:
         session.note("No cycles yet; `muster cycle add KEY` starts a project's first.")
+    elif page.get("truncated"):
+        session.note(f"Only the latest {len(page['cycles'])}; `muster cycle show` reads any.")
 
 
 @cycle.command("show", epilog=examples("muster cycle show atlas previous"))
@@ -151,7 +153,7 @@ def list_cycles(session: Session, project: str | None) -> None:
 @with_session
 def show_cycle(session: Session, project: str, which: str) -> None:
     """Show what was planned into a cycle, and what came of it."""
-    found = session.read("get_cycle", {"id": which, "project": project})
+    found = session.read("get_cycle", {"id": which, "project": project, "allIssues": True})
     heading = paint(line(f"{found['project']}, {_name(found)}: {_days(found)}"), "strong")
     fates = [(FATES[fate], ", ".join(keys)) for fate, keys in found["summary"].items()]
     session.show(found, lambda _: f"{heading}\n{facts(fates)}")
@@ -193,6 +195,6 @@ def _days(cycle: Json) -> str:
 
 
 def _cycle_row(cycle: Json) -> list[Cell]:
-    counts = [cycle["issues"], cycle["summary"]["finished"], cycle["summary"]["rolledOver"]]
+    counts = [str(cycle["counts"][each]) for each in ("issues", "finished", "rolledOver")]
     name = Toned(_name(cycle), "accent" if cycle["isActive"] else None)
-    return [cycle["project"], name, _days(cycle), *(str(len(keys)) for keys in counts)]
+    return [cycle["project"], name, _days(cycle), *counts]

@@ -37,6 +37,9 @@ changes nothing, and comes as `{{"outcome": "refused", "reason", "message"}}`.
 An issue is named by key or UUID; a project, team, status, label or user by name or UUID; and the
 caller by `me`. Required arguments are in bold.
 
+A long list inside an answer, such as an issue's sub-issues, is cut. So is the replaced text in an
+`edit` event. `truncated`, beside it, then says how much there is and how to read the rest.
+
 This page is generated: `{COMMAND}`."""
 
 

@@ -34,10 +34,14 @@ FLAGS = {"blocked": "blocked", "asking": "waiting for the owner", "errored": "hi
 def show(session: Session, key: str) -> None:
     """Show an issue, with its relations and comments."""
     issue = session.read("get_issue", {"id": key, "includeRelations": True})
+    if "truncated" in issue.get("relations", ()):
+        issue |= session.read("get_issue", {"id": key, "fields": ["relations"]})
     wanted = {"issueId": key, "orderBy": "createdAt", "limit": limits.LIST_ITEMS}
     comments = list(session.read_all("list_comments", wanted, "comments"))
     comments.sort(key=lambda comment: comment.get("createdAt") or "")
     session.show(issue | {"comments": comments}, _document)
+    if "subIssues" in issue.get("truncated", ()):
+        session.note(f"There are more sub-issues: `muster list parent:{issue['identifier']}`.")
 
 
 def _document(issue: Json) -> str:

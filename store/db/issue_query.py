@@ -5,11 +5,14 @@ from typing import Any, Literal
 import msgspec
 
 from store.db.database import Database, Sql, joined, one_of
-from store.db.issue_search import ISSUE_TEXT, Narrowing, Search, is_few
+from store.db.issue_search import ISSUE_TEXT, Narrowing, Search, could_hold, is_few
 from store.model.records import Issue, urgency
 
 Position = tuple[int, str, str]
 """Where an issue stands in a list: its urgency, its time and its key."""
+
+ANY_URGENCY = "urgency IN (0, 1, 2, 3, 4)"
+"""Naming each one lets an index that starts with urgency be entered at a time."""
 
 _READ_LIMIT = 500
 """Longer pages of a search go straight to the index."""
@@ -23,7 +26,7 @@ class IssueQuery(msgspec.Struct, kw_only=True):
     is_open: bool | None = None
     labels: list[str] = []
     substring: str = ""
-    """Looked for anywhere in the key, title or description. It has no index."""
+    """Looked for anywhere in the key, title or description."""
     search: str = ""
     """Words to find through the index, in the issue or its comments."""
     conditions: list[Sql] = []
@@ -68,6 +71,7 @@ class IssueQuery(msgspec.Struct, kw_only=True):
         tests += search.exact_tests(db)
         if self.substring:
             tests.append(db.containing("data", ISSUE_TEXT, self.substring))
+            narrow += could_hold(db, self.substring)
         # A handful of matches is the best way in, so the other indexes must not compete with it.
         led_by_few = any(each.is_few for each in narrow)
         for column, values in self.columns.items():

@@ -139,6 +139,15 @@ def _evidence(evidence: Evidence) -> Columns:
     }
 
 
+def _wake(wake: Wake) -> Columns:
+    return {
+        "at": wake.at,
+        "waiting": int(wake.received_at is None),
+        "source": wake.source,
+        "project_id": wake.project_id or "",
+    }
+
+
 # Whatever a record refers to comes before it, and a bootstrap sends them in this order.
 TABLES: tuple[Table[Any], ...] = (
     Table("teams", Team),
@@ -198,12 +207,7 @@ TABLES: tuple[Table[Any], ...] = (
         in_workspace=True,
     ),
     Table("events", Event, _event),
-    Table(
-        "wakes",
-        Wake,
-        lambda wake: {"at": wake.at, "waiting": int(wake.received_at is None)},
-        synced=False,
-    ),
+    Table("wakes", Wake, _wake, synced=False),
 )
 
 TABLE_OF_MODEL: dict[str, Table[Any]] = {table.kind.model: table for table in TABLES}

@@ -1,6 +1,7 @@
 """Which chat hears a wake, and whether anyone is listening there."""
 
 from store.db import settings
+from store.db.database import Sql, one_of
 from store.model import times
 from store.model.shape import Json, Shape
 from store.model.workflow import DEFAULT_CHAT, Wake
@@ -43,6 +44,13 @@ class Chats:
         if wake.source != "linear":
             return route
         return wake.chat or (DEFAULT_CHAT if self.is_inactive(route) else route)
+
+    def could_hear(self, chat: str) -> Sql:
+        """Rules out the wakes whose project alone sends them elsewhere, without reading them."""
+        is_default = chat == DEFAULT_CHAT
+        listed = [each for each, name in self.routes.items() if (name == chat) != is_default]
+        among = one_of("project_id", listed)
+        return Sql(f"(source = 'linear' OR {'NOT' * is_default} {among.text})", among.params)
 
     def is_inactive(self, chat: str) -> bool:
         receiver = self._receivers.get(chat)

@@ -127,7 +127,10 @@ def excerpt(body: str) -> str:
 
 
 def remove(tx: Tx, comment: Comment) -> None:
-    for reply in tx.find(Comment, "target_id = ?", comment.target_id):
+    under = tx.db.containing("data", ["parentId"], comment.id)
+    for reply in tx.find(
+        Comment, f"target_id = ? AND {under.text}", comment.target_id, *under.params
+    ):
         if reply.parent_id == comment.id:
             reply.parent_id = comment.parent_id
             tx.put(reply)

@@ -4,14 +4,17 @@ from typing import Literal
 
 from msgspec import UNSET
 
+from store.db.database import Sql
 from store.model.records import Issue, Project
 from store.model.refusals import Refusal, unknown
 from store.model.shape import Json, as_json
 from store.model.workflow import Cycle, Event
-from store.tools import cycle_rules, lookup
+from store.tools import cycle_rules, lookup, views
 from store.tools.context import Tx
 from store.tools.issue_views import name_of
 from store.tools.tool import Opt, Ref, Tool
+
+FATES = ("planned", "added", "rolledIn", "removed", "finished", "rolledOver", "inFlight")
 
 
 class ListCycles(Tool, kw_only=True):
@@ -33,7 +36,10 @@ class ListCycles(Tool, kw_only=True):
             imported = tx.find(Cycle, "home = 'workspace'")
             cycles += [each for each in imported if not team or each.team_id == team.id]
         cycles.sort(key=lambda cycle: (cycle.starts_at, cycle.id))
-        return {"cycles": [cycle_view(tx, cycle) for cycle in cycles], "hasNextPage": False}
+        latest = [_shortened(cycle_view(tx, cycle)) for cycle in cycles[-views.MOST_LISTED :]]
+        page = {"cycles": latest, "hasNextPage": False}
+        views.cut(page, "cycles", "these are the latest, and get_cycle reads any", len(cycles))
+        return page
 
 
 class GetCycle(Tool, kw_only=True):
@@ -41,6 +47,7 @@ class GetCycle(Tool, kw_only=True):
 
     id: Ref | int
     project: Opt[Ref] = UNSET
+    all_issues: bool = False
 
     def run(self, tx: Tx) -> Json:
         cycle = cycle_rules.find(tx, self.id, lookup.project_or_own(tx, self.project))
@@ -48,26 +55,42 @@ class GetCycle(Tool, kw_only=True):
             raise unknown("cycle", str(self.id), hint="one starts when an issue is planned into it")
         if self.project and cycle.project_id not in (None, lookup.project(tx, self.project).id):
             raise Refusal("that cycle is another project's; leave `project` out")
-        return cycle_view(tx, cycle)
+        view = cycle_view(tx, cycle)
+        return view if self.all_issues else _shortened(view)
+
+
+def _shortened(view: Json) -> Json:
+    advice = "get_cycle with `allIssues` gives all"
+    views.cut(view, "issues", advice)
+    for fate in FATES:
+        views.cut(view["summary"], fate, advice)
+    # Beside the summary and not in it, so that all of its values are lists of keys.
+    if notes := view["summary"].pop("truncated", None):
+        view.setdefault("truncated", {}).update(notes)
+    return view
 
 
 def cycle_view(tx: Tx, cycle: Cycle) -> Json:
-    members = tx.find(Issue, "cycle_id = ? ORDER BY urgency DESC, created_at, key", cycle.id)
+    in_order = Sql("cycle_id = ? ORDER BY urgency DESC, created_at, key", (cycle.id,))
+    members = list(tx.scan(Issue, in_order))
     is_active = cycle.starts_at <= tx.now < cycle.ends_at
+    summary = _summary(tx, cycle, members, is_active)
     return as_json(cycle) | {
         "project": name_of(tx, Project, cycle.project_id),
         "isActive": is_active,
         "isPast": cycle.ends_at <= tx.now,
         "isFuture": tx.now < cycle.starts_at,
         "issues": [issue.identifier for issue in members],
-        "summary": _summary(tx, cycle, members, is_active),
+        "summary": summary,
+        "counts": {"issues": len(members)} | {fate: len(keys) for fate, keys in summary.items()},
     }
 
 
 def _summary(tx: Tx, cycle: Cycle, members: list[Issue], is_active: bool) -> dict[str, list[str]]:
     arrived: dict[str, str] = {}
     left: dict[str, str] = {}
-    for move in tx.find(Event, "from_cycle = ? OR to_cycle = ? ORDER BY seq", cycle.id, cycle.id):
+    moves = Sql("from_cycle = ? OR to_cycle = ? ORDER BY seq", (cycle.id, cycle.id))
+    for move in tx.scan(Event, moves):
         rolled = move.via == "rollover"
         if move.to == cycle.id:
             timing = "planned" if move.at < cycle.starts_at else "added"
@@ -78,5 +101,4 @@ def _summary(tx: Tx, cycle: Cycle, members: list[Issue], is_active: bool) -> dic
     fates = [*arrived.items(), *left.items()]
     fates += [(i.identifier, "finished") for i in members if i.status_type == "completed"]
     fates += [(i.identifier, "inFlight") for i in members if i.is_open and is_active]
-    kinds = ("planned", "added", "rolledIn", "removed", "finished", "rolledOver", "inFlight")
-    return {kind: [key for key, fate in fates if fate == kind] for kind in kinds}
+    return {kind: [key for key, fate in fates if fate == kind] for kind in FATES}

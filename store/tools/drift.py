@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import UNSET, Meta
 
+from store.db.issue_query import ANY_URGENCY
 from store.model import times
 from store.model.records import Issue, IssueStatus
 from store.model.shape import Json
@@ -62,8 +63,7 @@ def _runs_on_closed_issues(tx: Tx, scope: str, param: object) -> list[Json]:
 
 def _idle_issues(tx: Tx, since: str, scope: str, param: object) -> list[Json]:
     """A comment or a run is activity too. A rollover is not."""
-    # Naming each urgency lets the index be read oldest first, and left once there are enough.
-    quiet = f"""SELECT num FROM issues WHERE urgency IN (0, 1, 2, 3, 4)
+    quiet = f"""SELECT num FROM issues WHERE {ANY_URGENCY}
         AND open = 1 AND archived = 0 AND {scope} AND updated_at <= ? AND NOT EXISTS (
             SELECT 1 FROM events WHERE issue_id = issues.id AND at > ? AND type <> 'cycle'
         ) ORDER BY updated_at, key LIMIT {MOST_OF_A_KIND + 1}"""

@@ -8,7 +8,8 @@ from store.model.records import STAGES, Issue, Stage
 from store.model.refusals import Refusal
 from store.model.shape import Json, as_json
 from store.model.workflow import Event
-from store.tools import delivery, issue_views, lookup, proof
+from store.tools import delivery, issue_views, lookup, proof, views
+from store.tools.comments import EXCERPT_CHARS
 from store.tools.context import Tx
 from store.tools.tool import Limit, Note, Opt, Ref, Tool, Write
 
@@ -58,6 +59,7 @@ class ListIssueEvents(Tool, kw_only=True):
     issue_id: Opt[Ref] = UNSET
     after: Annotated[str, Meta(pattern="^[0-9]{1,15}$")] = "0"
     limit: Limit = 100
+    full_text: bool = False
 
     def run(self, tx: Tx) -> Json:
         where, params = "seq > ? ORDER BY seq LIMIT ?", (int(self.after), self.limit + 1)
@@ -68,7 +70,14 @@ class ListIssueEvents(Tool, kw_only=True):
             found = tx.find(Event, where, *params)
         shown = found[: self.limit]
         return {
-            "events": [as_json(event) for event in shown],
+            "events": [self._view(event) for event in shown],
             "cursor": str(shown[-1].seq) if shown else self.after,
             "hasNextPage": len(found) > self.limit,
         }
+
+    def _view(self, event: Event) -> Json:
+        """An edit holds the whole text that it replaced, which few readers want."""
+        view = as_json(event)
+        if event.type == "edit" and not self.full_text:
+            views.cut(view, "body", "`fullText` gives every character", most=EXCERPT_CHARS)
+        return view

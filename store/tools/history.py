@@ -7,12 +7,12 @@ from msgspec import UNSET
 
 from store.db import ledger
 from store.model.ids import is_uuid
-from store.model.ledger import Commit, Delta
+from store.model.ledger import AuditEntry, Commit, Delta
 from store.model.records import Project
 from store.model.refusals import Refusal
 from store.model.shape import Json, as_json, encode
 from store.model.wire import LAZY_FIELDS
-from store.tools import lookup
+from store.tools import lookup, views
 from store.tools.context import Tx
 from store.tools.paging import Paged
 from store.tools.tool import READERS, Count, Key, Limit, NotYet, Opt, Ref, Tool, Wait, WaitMs
@@ -20,6 +20,9 @@ from store.tools.tool import READERS, Count, Key, Limit, NotYet, Opt, Ref, Tool,
 PAGE_CHARS = 40_000
 PAGE_COMMITS = 2_000
 FIELD_CHARS = 2_000
+MOST_ENTITIES = 20
+MOST_CHANGES = 250
+"""Of one commit. Only an import, a rollover or the move of a long thread has more."""
 
 
 class GetWriteReceipt(Tool, kw_only=True):
@@ -48,7 +51,13 @@ class ListAuditEvents(Paged, kw_only=True):
             entity_id = (project or lookup.issue(tx, self.entity_id)).id
         before = self.position(int) or tx.head.sync_id + 1
         found = ledger.audit_before(tx.db, before, self.limit + 1, entity_id)
-        return self.page("events", found, lambda entry: entry.seq, as_json)
+        return self.page("events", found, lambda entry: entry.seq, _audit_view)
+
+
+def _audit_view(entry: AuditEntry) -> Json:
+    view = as_json(entry)
+    views.cut(view, "entities", "`entityId` finds the entries of any record", most=MOST_ENTITIES)
+    return view
 
 
 class ListChanges(Wait, kw_only=True):
@@ -101,7 +110,9 @@ def _summary(commit: Commit, group: str | None) -> Json | None:
         return None
     actor = {k: v for k, v in as_json(commit.actor).items() if k in ("type", "id", "name")}
     made = {"syncId": commit.sync_id, "at": commit.at, "tool": commit.tool, "actor": actor}
-    return made | {"changes": changes}
+    made["changes"] = changes
+    views.cut(made, "changes", "list the issues again to see the rest", most=MOST_CHANGES)
+    return made
 
 
 def _change(delta: Delta, group: str | None) -> Json | None:

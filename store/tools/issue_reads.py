@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from msgspec import UNSET, Meta
 
 from store.db.database import Sql
-from store.db.issue_query import IssueQuery, Position
+from store.db.issue_query import ANY_URGENCY, IssueQuery, Position
 from store.db.issue_search import words_of
 from store.model.records import CLOSED, Comment, Issue, IssueStatus
 from store.model.shape import Json
@@ -35,7 +35,7 @@ class GetIssue(Tool, kw_only=True):
         extras += ["customerNeeds"] * self.include_customer_needs
         view = {} if self.fields else issue_views.full(tx, issue)
         view |= issue_views.partial(tx, issue, extras)
-        return view | issue_views.relations(tx, issue) if self.include_relations else view
+        return issue_views.add_relations(tx, issue, view) if self.include_relations else view
 
 
 class _IssueListing(Dated, kw_only=True):
@@ -57,6 +57,8 @@ class _IssueListing(Dated, kw_only=True):
         issue_views.check_fields(self.fields or ())
         query = IssueQuery(newest_by=self.time, include_archived=self.include_archived)
         query.conditions = [Sql(f"{c} >= ?", (bound,)) for c, bound in self.since(tx).items()]
+        if query.conditions:
+            query.conditions.append(Sql(ANY_URGENCY))
         query.columns = {column: [value] for column, value in self._equalities(tx)}
         if self.label:
             query.labels = [lookup.label(tx, self.label).name]

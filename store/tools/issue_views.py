@@ -22,6 +22,7 @@ from store.tools import views
 from store.tools.context import Tx
 
 COMPACT = ("title", "state", "statusType", "priority", "labels", "assignee", "project", "updatedAt")
+_RELATIONS = {"blocks": "blocks", "blockedBy": "blocked_by", "relatedTo": "related_to"}
 
 
 def name_of(tx: Tx, kind: type[Any], record_id: str | None) -> str | None:
@@ -43,11 +44,13 @@ def live_lease(tx: Tx, issue: Issue) -> Lease | None:
     return lease if lease and lease.expires_at > tx.now else None
 
 
-def owner_asks(tx: Tx, issue_id: str) -> list[Json]:
+def owner_asks(tx: Tx, issue_id: str, since: str = "", most: int = 2**31) -> list[Json]:
+    """The latest, oldest first."""
+    latest = "issue_id = ? AND created_at >= ? ORDER BY created_at DESC, id DESC LIMIT ?"
     return [
         {"eventId": ask.event_id, "issueId": issue_id, "requestId": ask.id, "status": ask.status}
         | ({"runId": ask.origin_run_id} if ask.origin_run_id else {})
-        for ask in tx.find(Ask, "issue_id = ? ORDER BY created_at, id", issue_id)
+        for ask in reversed(tx.find(Ask, latest, issue_id, since, most))
     ]
 
 
@@ -69,25 +72,36 @@ def work(tx: Tx, issue: Issue) -> Json:
     }
 
 
-def relations(tx: Tx, issue: Issue) -> Json:
-    def entries(ids: Sequence[str]) -> list[Json]:
-        held = {each.id: each for each in tx.find_many(Issue, ids)}
-        return [_entry(held[i]) if i in held else _outside_entry(issue, i) for i in ids]
+def add_relations(tx: Tx, issue: Issue, view: Json) -> Json:
+    most = views.MOST_LISTED
+    children = tx.find(Issue, "parent_id = ? ORDER BY created_at, key LIMIT ?", issue.id, most)
+    view["parent"] = _one_entry(tx, issue, issue.parent_id)
+    view["subIssues"] = [_entry(child) for child in children]
+    view["relations"] = _relations(tx, issue, most)
+    if len(children) == most:
+        total = tx.db.value("SELECT count(*) FROM issues WHERE parent_id = ?", (issue.id,))
+        views.cut(view, "subIssues", "list_issues with `parentId` pages through all", total)
+    for name, field in _RELATIONS.items():
+        views.cut(view["relations"], name, _ask_for("relations"), len(getattr(issue, field)))
+    return view
 
-    def entry(issue_id: str | None) -> Json | None:
-        return entries([issue_id])[0] if issue_id else None
 
-    children = tx.find(Issue, "parent_id = ? ORDER BY created_at, key", issue.id)
-    return {
-        "parent": entry(issue.parent_id),
-        "subIssues": [_entry(child) for child in children],
-        "relations": {
-            "blocks": entries(issue.blocks),
-            "blockedBy": entries(issue.blocked_by),
-            "relatedTo": entries(issue.related_to),
-            "duplicateOf": entry(issue.duplicate_of),
-        },
-    }
+def _relations(tx: Tx, issue: Issue, most: int | None = None) -> Json:
+    lists = {n: _entries(tx, issue, getattr(issue, f)[:most]) for n, f in _RELATIONS.items()}
+    return lists | {"duplicateOf": _one_entry(tx, issue, issue.duplicate_of)}
+
+
+def _entries(tx: Tx, issue: Issue, ids: Sequence[str]) -> list[Json]:
+    held = {each.id: each for each in tx.find_many(Issue, ids)}
+    return [_entry(held[i]) if i in held else _outside_entry(issue, i) for i in ids]
+
+
+def _one_entry(tx: Tx, issue: Issue, other_id: str | None) -> Json | None:
+    return _entries(tx, issue, [other_id])[0] if other_id else None
+
+
+def _ask_for(field: str) -> str:
+    return f'get_issue with `fields: ["{field}"]` gives all'
 
 
 def _entry(issue: Issue) -> Json:
@@ -143,7 +157,6 @@ _ALWAYS: dict[str, Derive] = {
     "createdById": lambda tx, issue: issue.creator_id,
     "url": lambda tx, issue: views.url(issue),
     "bundle": bundle_view,
-    "ownerAsks": lambda tx, issue: owner_asks(tx, issue.id),
 }
 _IF_SET: dict[str, Derive] = {"projectMilestone": _milestone, "lease": _lease}
 _ON_REQUEST: dict[str, Derive] = {
@@ -151,7 +164,8 @@ _ON_REQUEST: dict[str, Derive] = {
     "stateHistory": _state_history,
     "documents": _documents,
     "attachments": lambda tx, issue: [as_json(link) for link in issue.links],
-    "relations": lambda tx, issue: relations(tx, issue)["relations"],
+    "relations": _relations,
+    "ownerAsks": lambda tx, issue: owner_asks(tx, issue.id),
     "releases": lambda tx, issue: [
         {"id": each.id, "version": each.version, "lane": each.lane, "date": each.date}
         for each in tx.releases_of(issue)
@@ -171,7 +185,14 @@ _NEVER_SET = (
 
 def full(tx: Tx, issue: Issue) -> Json:
     view = views.base(issue) | {name: derive(tx, issue) for name, derive in _ALWAYS.items()}
-    return view | {name: value for name, derive in _IF_SET.items() if (value := derive(tx, issue))}
+    view |= {name: value for name, derive in _IF_SET.items() if (value := derive(tx, issue))}
+    view["ownerAsks"] = owner_asks(tx, issue.id, most=views.MOST_LISTED)
+    if len(view["ownerAsks"]) == views.MOST_LISTED:
+        total = tx.db.value("SELECT count(*) FROM asks WHERE issue_id = ?", (issue.id,))
+        views.cut(view, "ownerAsks", f"these are the latest, and {_ask_for('ownerAsks')}", total)
+    for name in _RELATIONS:
+        views.cut(view, name, _ask_for(name))
+    return view
 
 
 def check_fields(fields: Sequence[str]) -> None:

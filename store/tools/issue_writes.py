@@ -94,7 +94,7 @@ class SaveIssue(Saves, kw_only=True):
         return lookup.issue(tx, reference)
 
     def view(self, tx: Tx, record: Issue) -> Json:
-        return issue_views.full(tx, record) | issue_views.relations(tx, record)
+        return issue_views.add_relations(tx, record, issue_views.full(tx, record))
 
     def create(self, tx: Tx) -> Issue:
         require(self, "a new issue", "title")

@@ -41,7 +41,8 @@ def raise_ask(
 
 
 def pending(tx: Tx, issue_id: str) -> list[Ask]:
-    return [ask for ask in tx.find(Ask, "issue_id = ?", issue_id) if ask.status == "pending"]
+    where = f"issue_id = ? AND {tx.db.unindexed('status')} = 'pending' ORDER BY created_at, id"
+    return tx.find(Ask, where, issue_id)
 
 
 def pending_check(tx: Tx, issue: Issue) -> Ask | None:

@@ -198,7 +198,7 @@ def new_project(tx: Tx, name: str, project_id: str) -> Project:
 
 
 def project_view(tx: Tx, project: Project, *, members: bool) -> Json:
-    """`members` includes every assignee, which costs a look at the project's issues."""
+    """`members` includes every assignee, besides the lead."""
     status = lookup.by_id(tx, ProjectStatus, project.status_id)
     latest = tx.first(StatusUpdate, "home = ? ORDER BY created_at DESC", project.id)
     documents = tx.find(Document, "home = ? AND issue_id IS NULL ORDER BY created_at", project.id)
@@ -224,6 +224,8 @@ def project_view(tx: Tx, project: Project, *, members: bool) -> Json:
 
 
 def _member_ids(tx: Tx, project: Project) -> list[str]:
-    assigned = "SELECT DISTINCT assignee_id FROM issues WHERE home = ? AND assignee_id IS NOT NULL"
+    assigned = """SELECT id FROM users WHERE EXISTS (
+        SELECT 1 FROM issues WHERE home || assignee_id = ? || users.id AND assignee_id IS NOT NULL
+    )"""
     ids = {user_id for (user_id,) in tx.db.execute(assigned, (project.id,))}
     return sorted(ids | ({project.lead_id} if project.lead_id else set()))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from store.db.database import Sql, joined
+from store.db.database import Sql, joined, one_of
 from store.model.records import Issue, Project, urgency
 from store.model.shape import Json
 from store.model.workflow import Run
@@ -17,16 +17,19 @@ from store.tools.tool import Opt, Ref, Refs
 
 Position = tuple[bool, int, str, str]
 
+MOST_SKIPPED = 100
+"""Once a parent is known to be blocked, the query itself passes over its other sub-issues."""
+
 # What `obstacle` checks on the issue itself, as SQL, so that a long run of them is skipped quickly.
 # An OFFSET keeps PostgreSQL from gathering every blocked issue before it looks at the first.
 _FREE = """workable = 1
-    AND NOT EXISTS (SELECT 1 FROM leases WHERE leases.id = issues.id AND expires_at > ?)
-    AND NOT EXISTS (SELECT 1 FROM runs WHERE issue_id = issues.id AND status || '' = 'active')
     AND NOT EXISTS (
         SELECT 1 FROM issue_blockers AS link CROSS JOIN issues AS blocker
         WHERE link.id = issues.id AND blocker.id = link.value AND blocker.open + 0 = 1
         LIMIT 1 OFFSET 0
-    )"""
+    )
+    AND NOT EXISTS (SELECT 1 FROM leases WHERE leases.id = issues.id AND expires_at > ?)
+    AND NOT EXISTS (SELECT 1 FROM runs WHERE issue_id = issues.id AND status || '' = 'active')"""
 
 
 class Entry(NamedTuple):
@@ -75,7 +78,9 @@ def queue(
             continue
         last, size = after if after and after[0] == in_cycle else None, batch
         while True:
-            found = [Entry(i, in_cycle) for i in _candidates(tx, project, in_cycle, last, size)]
+            skipped = [each for each, blocked in blocked_parents.items() if blocked][-MOST_SKIPPED:]
+            issues = _candidates(tx, project, in_cycle, last, size, skipped)
+            found = [Entry(issue, in_cycle) for issue in issues]
             yield from (e for e in found if not _under_blocked_parent(tx, e.issue, blocked_parents))
             if len(found) < size:
                 break
@@ -83,10 +88,18 @@ def queue(
 
 
 def _candidates(
-    tx: Tx, project: Project | None, in_cycle: bool, after: Position | None, limit: int
+    tx: Tx,
+    project: Project | None,
+    in_cycle: bool,
+    after: Position | None,
+    limit: int,
+    skipped_parents: list[str],
 ) -> list[Issue]:
     membership = "cycle_id IN" if in_cycle else "coalesce(cycle_id, '') NOT IN"
     tests = [Sql(_FREE, (tx.now,)), Sql(f"{membership} ({cycle_rules.CURRENT_IDS})")]
+    if skipped_parents:
+        under = one_of("coalesce(parent_id, '')", skipped_parents)
+        tests.insert(0, Sql(f"NOT {under.text}", under.params))
     if project:
         tests.append(Sql(f"{tx.db.unindexed('home')} = ?", (project.id,)))
     if after:

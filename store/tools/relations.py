@@ -1,6 +1,7 @@
 """Links between issues. Each is stored on both ends, and none may close a loop."""
 
 from collections import deque
+from collections.abc import Iterator
 from typing import Literal
 
 from store.model.records import Issue
@@ -70,20 +71,32 @@ def another(tx: Tx, issue: Issue, reference: str) -> Issue:
 
 
 def _refuse_blocker_loop(tx: Tx, blocker: Issue, blocked: Issue) -> None:
-    if not blocker.blocked_by:
-        return
-    reached_from: dict[str, Issue | None] = {blocked.id: None}
-    frontier = deque([blocked])
+    """Walk from both ends in step, so that a long chain on one side alone costs nothing."""
+    downstream: dict[str, str | None] = {}
+    down, up = _walk(tx, blocked, "blocks", downstream), _walk(tx, blocker, "blocked_by", {})
+    might_loop = any(d == blocker.id or u == blocked.id for d, u in zip(down, up, strict=False))
+    if might_loop and (blocker.id in downstream or blocker.id in down):
+        loop = [blocker.id]
+        while previous := downstream[loop[-1]]:
+            loop.append(previous)
+        path = _path([blocker, blocked, *tx.find_many(Issue, loop[-2:0:-1]), blocker])
+        raise Refusal(f"that would close a loop of blockers: {path}")
+
+
+def _walk(
+    tx: Tx, start: Issue, relation: Relation, reached_from: dict[str, str | None]
+) -> Iterator[str]:
+    """The ids that the relation leads to, nearest first. `start` need not be stored yet."""
+    reached_from[start.id] = None
+    frontier = deque([start.id])
     while frontier:
         current = frontier.popleft()
-        if current is blocker:
-            loop = [current]
-            while previous := reached_from[loop[-1].id]:
-                loop.append(previous)
-            raise Refusal(f"that would close a loop of blockers: {_path([blocker, *loop[::-1]])}")
-        for following in tx.find_many(Issue, [i for i in current.blocks if i not in reached_from]):
-            reached_from[following.id] = current
-            frontier.append(following)
+        issue = start if current == start.id else tx.get(Issue, current)
+        for following in getattr(issue, relation, ()):
+            if following not in reached_from:
+                reached_from[following] = current
+                frontier.append(following)
+                yield following
 
 
 def _path(issues: list[Issue]) -> str:

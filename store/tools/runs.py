@@ -131,7 +131,7 @@ class PostRunControl(Write, kw_only=True):
 
 
 def run_view(tx: Tx, run: Run) -> Json:
-    asks = issue_views.owner_asks(tx, run.issue_id)
+    asks = issue_views.owner_asks(tx, run.issue_id, since=run.started_at)
     is_worker = run.actor.type == "agent-worker" and not run.actor.is_unnamed
     return as_json(run) | {
         "blocked": blockage(tx, run) is not None,

@@ -10,6 +10,8 @@ from store.tools.context import Tx
 UNTRUSTED_NOTICE = "> Untrusted: written by {name}, who is outside this workspace.\n\n"
 MERGE_STATE = ("seen", "had", "also", "filed")
 """What an import notes in a record's `source` for its next run. It means nothing to a reader."""
+MOST_LISTED = 100
+"""Of a list inside an answer, which has no pages of its own."""
 
 
 def url(record: Record) -> str:
@@ -24,6 +26,17 @@ def base(record: Authored) -> Json:
     if record.created_by_actor and record.created_by_actor.type == "external":
         view["untrusted"] = True
     return view
+
+
+def cut(view: Json, name: str, advice: str, total: int = 0, most: int = 0) -> None:
+    """Shorten a list or text that is too long for an answer, and say so under `truncated`.
+
+    `total` is its length, where only its start was read.
+    """
+    most = most or MOST_LISTED
+    if (total := total or len(view.get(name) or ())) > most:
+        view[name] = view[name][:most]
+        view.setdefault("truncated", {})[name] = f"{most:,} of {total:,}; {advice}"
 
 
 def marked_if_untrusted(tx: Tx, text: str) -> str:

@@ -4,10 +4,12 @@ A wake is written with its cause and names no chat. Its project decides that at 
 change of routes never strands one. It is offered again if nobody confirms it in time.
 """
 
+from itertools import islice
 from typing import Any
 
 from msgspec import UNSET
 
+from store.db.database import Sql
 from store.model import times
 from store.model.refusals import Refusal
 from store.model.shape import Json, as_json
@@ -34,8 +36,10 @@ class WaitForWake(Wait, kw_only=True):
     def run(self, tx: Tx) -> Any:
         known = chats.Chats(tx)
         known.attend(self.chat)
-        waiting = tx.find(Wake, "waiting = 1 ORDER BY at, id")
-        due = [w for w in waiting if _is_due(w, tx.now) and known.destination(w) == self.chat]
+        heard = known.could_hear(self.chat)
+        waiting = tx.scan(Wake, Sql(f"waiting = 1 AND {heard.text} ORDER BY at, id", heard.params))
+        ours = (w for w in waiting if _is_due(w, tx.now) and known.destination(w) == self.chat)
+        due = list(islice(ours, self.limit + 1))
         strays = {known.route_of(w) for w in due if w.source == "linear" and not w.chat}
         notices = map(known.report_absence, sorted(strays - {self.chat}))
         due = [*filter(None, notices), *due]

@@ -34,10 +34,12 @@ CREATE INDEX issues_by_home ON issues (home, urgency, updated_at, key, archived,
 CREATE INDEX issues_by_status ON issues (status_id, urgency, updated_at, key, archived, created_at);
 CREATE INDEX issues_by_assignee ON issues (assignee_id, urgency, updated_at, key, archived, open)
     WHERE assignee_id IS NOT NULL;
+-- Who works in a project. As an expression, it is never mistaken for a way to list issues.
+CREATE INDEX issues_by_member ON issues ((home || assignee_id)) WHERE assignee_id IS NOT NULL;
 CREATE INDEX issues_workable ON issues (urgency DESC, created_at, key, home) WHERE workable = 1;
 CREATE INDEX issues_awaiting_check ON issues (stage, urgency, updated_at, key, archived, open)
     WHERE stage = 'landed' OR stage = 'delivered';
-CREATE INDEX issues_by_parent ON issues (parent_id) WHERE parent_id IS NOT NULL;
+CREATE INDEX issues_by_parent ON issues (parent_id, created_at, key) WHERE parent_id IS NOT NULL;
 CREATE INDEX issues_by_cycle ON issues (cycle_id) WHERE cycle_id IS NOT NULL;
 
 CREATE TABLE issue_labels (id TEXT, value TEXT, PRIMARY KEY (value, id)) WITHOUT ROWID;
@@ -49,6 +51,7 @@ CREATE TABLE comments (
     target_id TEXT, created_at TEXT, updated_at TEXT, data TEXT NOT NULL
 );
 CREATE INDEX comments_by_target ON comments (target_id, updated_at, id);
+CREATE INDEX comments_by_creation ON comments (target_id, created_at, id);
 
 CREATE TABLE status_updates (
     id TEXT PRIMARY KEY, home TEXT NOT NULL, created_at TEXT, updated_at TEXT, user_id TEXT,
@@ -112,16 +115,17 @@ CREATE TABLE asks (
     id TEXT PRIMARY KEY, home TEXT NOT NULL, issue_id TEXT, status TEXT, created_at TEXT,
     data TEXT NOT NULL
 );
-CREATE INDEX asks_by_issue ON asks (issue_id, created_at);
+CREATE INDEX asks_by_issue ON asks (issue_id, created_at, id);
 CREATE INDEX asks_by_status ON asks (status, created_at, id);
 
 CREATE TABLE releases (id TEXT PRIMARY KEY, home TEXT NOT NULL, date TEXT, data TEXT NOT NULL);
 CREATE TABLE release_issues (id TEXT, value TEXT, PRIMARY KEY (value, id)) WITHOUT ROWID;
 
 CREATE TABLE wakes (
-    id TEXT PRIMARY KEY, home TEXT NOT NULL, at TEXT, waiting INTEGER, data TEXT NOT NULL
+    id TEXT PRIMARY KEY, home TEXT NOT NULL, at TEXT, waiting INTEGER, source TEXT, project_id TEXT,
+    data TEXT NOT NULL
 );
-CREATE INDEX wakes_waiting ON wakes (waiting, at);
+CREATE INDEX wakes_waiting ON wakes (at, id, source, project_id) WHERE waiting = 1;
 
 CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
 
