@@ -38,9 +38,10 @@ class Scale(NamedTuple):
     def empty_home(self):
         return Home(self.folder / "scratch" / str(time.monotonic_ns()))
 
-    def home(self, issues):
+    def home(self, issues, **shape):
         """A home of one's own, holding a copy of the generated store of that size."""
-        return self._copy(f"issues-{issues}", lambda home: generate.fill(home, issues))
+        name = "-".join(map(str, ["issues", issues, *shape.values()]))
+        return self._copy(name, lambda home: generate.fill(home, issues, **shape))
 
     def fleet_home(self, days):
         return self._copy(f"days-{days}", lambda home: generate.work_for(home, days))
