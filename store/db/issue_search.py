@@ -95,9 +95,11 @@ def _has_words(db: Database, num: int, needles: list[str]) -> bool:
 def could_hold(db: Database, substring: str) -> list[Narrowing]:
     """A substring may begin inside a word, but its later words begin ones that are indexed."""
     later = re.findall("(?<=[^A-Za-z0-9])[A-Za-z0-9]{3,}", substring) if substring.isascii() else []
-    if later and is_few(db, matches := db.with_words("issues", [Word(each) for each in later])):
+    if not (words := [Word(each) for each in later]):
+        return []
+    if is_few(db, matches := db.with_words("issues", words)):
         return [Narrowing(Sql(f"num IN ({matches.text})", matches.params), True)]
-    return []
+    return [Narrowing(db.has_words("issues", words), False)]
 
 
 def words_of(text: str) -> list[str]:

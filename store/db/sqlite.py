@@ -26,6 +26,7 @@ from store.model.shape import encode
 BUSY_POLL_SECONDS, QUIET_POLL_SECONDS = 0.003, 0.02
 """How often to look for others' commits: within a second of the last one, and after that."""
 RETRY_SECONDS = 0.002
+MOST_SPELLED_OUT = 12
 
 _TURNS: "dict[Path, threading.RLock]" = {}
 """One process's writers queue here. SQLite would have them sleep on, after its lock is free."""
@@ -202,8 +203,24 @@ class Sqlite(Database):
     def with_words(self, table: str, words: Sequence[Word]) -> Sql:
         return Sql(
             f"SELECT rowid AS num FROM {table}_words WHERE {table}_words MATCH ?",
-            (" ".join(f'"{text}"' + ("" if is_whole else "*") for text, is_whole in words),),
+            (" AND ".join(self._spelled_out(table, word) for word in words),),
         )
+
+    def _spelled_out(self, table: str, word: Word) -> str:
+        """A prefix as the few words that it starts, where they are few.
+
+        FTS5 copies out every match of a prefix before it begins, but skips through a word's.
+        """
+        if word.is_whole or not word.text.isascii():
+            return f'"{word.text}"' + "*" * (not word.is_whole)
+        start, terms = word.text.lower(), list[str]()
+        following = f"SELECT term FROM {table}_terms WHERE term >= ? LIMIT 1"
+        while len(terms) <= MOST_SPELLED_OUT:
+            term = self.value(following, (f"{terms[-1]} " if terms else start,))
+            if not (term and term.startswith(start)):
+                return "(" + " OR ".join(f'"{each}"' for each in terms or [start]) + ")"
+            terms.append(term)
+        return f'"{start}"*'
 
     def containing(self, data: str, fields: Sequence[str], needle: str) -> Sql:
         values = [f"json_extract({data}, '$.{field}')" for field in fields]
