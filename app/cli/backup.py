@@ -134,7 +134,7 @@ def _contents(manifest: Manifest) -> str:
     comments = counted(manifest.count("records/comments"), "comment")
     contents = f"{issues}, {comments} and {counted(manifest.blobs, 'evidence file')}"
     if manifest.sides:
-        contents += f", with the side storage of {counted(len(manifest.sides), 'project')}"
+        contents += f" (and the side storage of {counted(len(manifest.sides), 'project')})"
     return contents
 
 

@@ -62,6 +62,7 @@ def _findings(session: Session) -> Iterator[Finding]:
     else:
         yield _store(home)
         yield from _backend(home)
+        yield from checkup.examine_sides(home)
         yield from checkup.examine(home)
     yield from _outbox(home)
     yield _sizes(home)

@@ -75,6 +75,11 @@ def import_(
             progress=progress,
         )
     session.show(result, _outcome)
+    if here.backend not in ("builtin", None):
+        session.note(
+            f"An import goes to the built-in tracker, but this folder uses {here.place}. "
+            "List the issues from another folder, or run `muster backend set builtin`."
+        )
 
 
 def summary(result: Json) -> str:

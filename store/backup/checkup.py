@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Literal
 
+from store.backup import sides
 from store.backup.contents import Stored, cause_of
 from store.db.database import Database
 from store.db.migrations import FORMAT
@@ -48,6 +49,16 @@ def examine(home: Home) -> Iterator[Finding]:
                     yield _safely(name, check, store)
     except Unavailable as fault:
         yield failure("database", fault)
+
+
+def examine_sides(home: Home) -> Iterator[Finding]:
+    """Side storage is named only when it is at fault."""
+    try:
+        list(sides.with_work(home.folder))
+    except Damaged as damage:
+        yield Finding("backend", "problem", cause_of(damage), sides.REMEDY)
+    except Unavailable as fault:
+        yield failure("backend", fault)
 
 
 def failure(name: str, fault: Unavailable) -> Finding:

@@ -21,11 +21,11 @@ WRITTEN = "written"
 Sides = dict[str, Database]
 """By UUID."""
 
-_REMEDY = "once that file is moved aside, Muster starts it anew or restores it from an export"
+REMEDY = "once that file is moved aside, Muster starts it anew or restores it from an export"
 
 
 def open_side(home_folder: Path, side_id: str) -> Database:
-    return Sqlite(home_folder / FOLDER / f"{side_id}.db", _REMEDY)
+    return Sqlite(home_folder / FOLDER / f"{side_id}.db", REMEDY)
 
 
 def holds_work(side: Database) -> bool:
@@ -40,12 +40,18 @@ def ensure_tables(side: Database) -> bool:
     return is_new
 
 
+def _require_sound(side: Database) -> None:
+    if (verdict := side.value("PRAGMA quick_check(1)")) != "ok":
+        raise Damaged.by(side.name, verdict.rpartition("\n")[2], REMEDY)
+
+
 def with_work(home_folder: Path) -> Iterator[tuple[str, Database]]:
-    """One at a time, each inside a transaction."""
+    """One at a time, each found sound and inside a transaction."""
     for path in sorted((home_folder / FOLDER).glob("*.db")):
         if is_uuid(path.stem):
             with closing(open_side(home_folder, path.stem)) as side, side.reading():
                 if holds_work(side):
+                    _require_sound(side)
                     yield path.stem, side
 
 
@@ -57,6 +63,5 @@ def locked(home_folder: Path, side_ids: Iterable[str]) -> Iterator[Sides]:
         for side_id in sorted(side_ids):
             side = sides[side_id] = held.enter_context(closing(open_side(home_folder, side_id)))
             held.enter_context(side.writing())
-            if (verdict := side.value("PRAGMA quick_check(1)")) != "ok":
-                raise Damaged.by(side.name, verdict.rpartition("\n")[2], _REMEDY)
+            _require_sound(side)
         yield sides

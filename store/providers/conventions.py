@@ -49,6 +49,13 @@ class Convention(Shape, kw_only=True):
     note: str | None = None
 
 
+_PARTS: dict[str, type[Shape]] = {
+    "github": GitHubScope,
+    "linear": LinearScope,
+    "releases": ReleaseSource,
+}
+
+
 class Found(NamedTuple):
     root: Path
     """The folder that holds `.muster`."""
@@ -139,6 +146,8 @@ def write_bytes(root: Path, data: bytes) -> None:
 def _fields(data: bytes, path: Path) -> Json:
     if len(data) > MAX_BYTES:
         raise _unreadable(path, f"it is over {MAX_BYTES >> 20} MiB")
+    if not data.strip():
+        raise _unreadable(path, "it is empty")
     try:
         fields = msgspec.json.decode(data.decode("utf-8-sig"), type=Json)
     except UnicodeDecodeError:
@@ -147,8 +156,16 @@ def _fields(data: bytes, path: Path) -> Json:
         at = re.search(r"\(byte (\d+)\)", str(error))
         line = f" on line {len(data[: int(at[1]) + 1].splitlines())}" if at else ""
         raise _unreadable(path, f"{error}{line}") from None
-    # A `Directory` that was passed over would send items to another folder.
-    spelling = {name.lower(): name for name in Convention.__struct_encode_fields__}
+    fields = _respelled(fields, Convention)
+    for name, shape in _PARTS.items():
+        if isinstance(fields.get(name), dict):
+            fields[name] = _respelled(fields[name], shape)
+    return fields
+
+
+def _respelled(fields: Json, shape: type[Shape]) -> Json:
+    """A `Directory` or `Project` that was passed over would send items to another place."""
+    spelling = {name.lower(): name for name in shape.__struct_encode_fields__}
     return {spelling.get(key.lower().replace("_", ""), key): value for key, value in fields.items()}
 
 

@@ -65,12 +65,18 @@ def _markdown(scale, count, target):
             shutil.rmtree(home.folder / sides.FOLDER, ignore_errors=True)
             return timed(lambda: desk.call(LARK, "list_issues", {}))
 
+        def first_command():
+            shutil.rmtree(home.folder / sides.FOLDER, ignore_errors=True)
+            return timed(command)
+
         def edit():
             desk.call(LARK, "save_issue", {"id": "W-000007", "title": str(random.random())})
 
         yield Row(
             f"{name}: the first list_issues", p50([first_list() for _ in "abc"]), "ms", target
         )
+        firsts = [first_command() for _ in range(3)]
+        yield Row(f"{name}: the first `muster list`", p50(firsts), "ms", target)
         listing = samples(lambda: desk.call(LARK, "list_issues", {}), 20)
         yield Row(f"{name}: list_issues", p50(listing), "ms", target)
         yield Row(f"{name}: `muster list`", p50(samples(command, 7, 1)), "ms", target)

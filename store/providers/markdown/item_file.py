@@ -52,7 +52,8 @@ def read(page: Page, stem: str, modified: Callable[[], str]) -> tuple[Item, list
     priority = _PRIORITY_OF.get(page.text("priority").lower())
     if priority is None:
         doubt("priority", "0 (none)", "1 (urgent) to 4 (low)")
-    leading, updated = Body.parse(page.body).leading, moment("updated") or modified()
+    leading = Body.parse(page.body).leading if "**" in page.body else {}
+    updated = moment("updated") or modified()
     depends_on = page.entries("depends_on") or listed(leading.get(DEPENDS_ON, ""))
     item = Item(
         key=page.text("id") or (named[0] if (named := KEY.match(stem)) else stem),

@@ -78,7 +78,7 @@ class Repository(ABC):
     def _write(self, caller: Caller, tool: Write, clock: times.Clock) -> Any:
         """The side's changes stand only if the backend takes its share."""
         self.before_writing()
-        with self.side.db.writing():
+        with self.side.writing_durably():
             now = times.next_write_time(clock, self.side.recall(WRITTEN, str, ""))
             self.side.remember(WRITTEN, now)
             if isinstance(tool, SaveIssue):

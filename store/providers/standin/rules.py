@@ -51,10 +51,10 @@ class StandIn(Tx):
     def edits(self, kind: type[R]) -> list[tuple[R | None, R]]:
         """Each record of the kind that was saved, as it was and as it is."""
         changes = (change for change in self.changes.values() if change.table.kind is kind)
-        return [(_before(change), change.record) for change in changes if change.after]
+        return [(as_it_was(change), change.record) for change in changes if change.after]
 
 
-def _before(change: Change) -> Any:
+def as_it_was(change: Change) -> Any:
     return change.table.decode(change.before.data) if change.before else None
 
 

@@ -1,6 +1,7 @@
 """A repository's side storage: a copy of its items, and all that its backend cannot hold."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TypeVar
 
@@ -28,6 +29,7 @@ class Side:
         self.project_id = derived_id(self.team_id, "own project")
         """The project that stands for the repository, and that its items start in."""
         self.db = sides.open_side(home_folder, self.team_id)
+        self.db.execute("PRAGMA synchronous = NORMAL")  # A copy can be made again.
         if not self.db.format_version():
             with self.db.writing():
                 self._create(name)
@@ -56,6 +58,11 @@ class Side:
             updated_at=now,
         )
         records.add(project)
+
+    def writing_durably(self) -> AbstractContextManager[None]:
+        """For what the backend does not hold."""
+        self.db.execute("PRAGMA synchronous = FULL")
+        return self.db.writing()
 
     def recall(self, name: str, kind: type[T], default: T) -> T:
         return settings.read(self.db, name, kind, default)

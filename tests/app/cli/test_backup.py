@@ -105,6 +105,8 @@ def test_damaged_side_storage_is_named_and_never_costs_the_store(muster, item, h
     side.write_bytes(b"not a database" * 1000)
     refusal = muster.refused("restore", "backup.zip", "--yes", at_terminal=True, code=3)
     assert side.name in refusal["message"] and not (home.folder / "backups").exists()
+    assert side.name in checks(muster, code=3)["backend"]["detail"]
+    assert side.name in muster.refused("export", "another.zip", code=3)["message"]
     side.unlink()
     muster("restore", "backup.zip")
     assert comments_on(muster, item) == ["Exported"]

@@ -66,3 +66,8 @@ def test_a_client_of_a_service_is_sent_to_the_service(muster, export, served, mo
     monkeypatch.setenv("MUSTER_URL", served.url)
     monkeypatch.setenv("MUSTER_TOKEN", "unused")
     assert "service's machine" in muster.refused("import", export)["message"]
+
+
+def test_it_says_when_this_folder_will_not_list_what_it_brought(muster, export):
+    muster("init", "--backend", "markdown")
+    assert "this folder uses Markdown files" in muster("import", export).err

@@ -77,3 +77,8 @@ def test_a_binding_names_a_tracker_project_that_no_other_has(tracker, owner):
         registry.save(tracker.db, Registered(name="Other", tracker_project_id=project))
     with refused(match="no tracker project"):
         registry.save(tracker.db, Registered(name="Other", tracker_project_id="missing"))
+
+
+def test_keys_inside_a_part_may_be_in_any_case(tmp_path):
+    data = b'{"backend": "linear", "Linear": {"team": "ENG", "Project": "Atlas"}}'
+    assert conventions.parse(data, tmp_path).linear.project == "Atlas"

@@ -1,5 +1,6 @@
 """A call for connected Linear: fetch what it needs, run the built-in rule, send what changed."""
 
+import re
 from contextlib import closing
 from copy import copy
 from typing import Any
@@ -16,8 +17,7 @@ from store.model.records import Comment, Document, Issue, Project, StatusUpdate,
 from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.providers import references
-from store.providers.conventions import LinearScope
-from store.providers.linear.connected import listing, needs, planning, snapshots, writing
+from store.providers.linear.connected import listing, needs, planning, scoping, snapshots, writing
 from store.providers.linear.connected.connection import Connection
 from store.providers.linear.connected.workspace import Stale, Workspace
 from store.providers.routing.places import Place
@@ -26,7 +26,6 @@ from store.providers.standin.support import ON_LINEAR, Support
 from store.tools import comments, labels, lookup
 from store.tools.cycles import ListCycles
 from store.tools.issue_reads import ListIssues, SearchIssues
-from store.tools.issue_writes import SaveIssue
 from store.tools.releases import GetRelease, ListReleases
 from store.tools.saving import Saves
 from store.tools.tool import Tool, Write
@@ -60,42 +59,13 @@ class _AsAccount(StandIn):
 
 def call(host: Host, place: Place, tool: Tool) -> Any:
     SUPPORT.admit(tool)
-    _apply_scope(tool, place)
+    if place.convention and place.convention.linear:
+        scoping.apply(place.convention.linear, tool)
     with closing(Connection(host)) as connection:
         try:
             return _Call(connection, host.caller, copy(tool), afresh=False).run()
         except Stale:
             return _Call(connection, host.caller, tool, afresh=True).run()
-
-
-def _apply_scope(tool: Tool, place: Place) -> None:
-    """A convention's team, project and label stand in for those that a call leaves out."""
-    scope = (place.convention and place.convention.linear) or LinearScope("")
-    if isinstance(tool, ListIssues | SearchIssues):
-        chosen = {field for field, _ in listing.terms_of(tool)} | tool.given().keys()
-        if not chosen & {"team", "project", "parentId"}:
-            references.fill_in(tool, team=scope.team, project=scope.project, label=scope.label)
-    elif (
-        isinstance(tool, SaveIssue)
-        and not tool.id
-        and not (tool.team and tool.project is not UNSET)
-    ):
-        references.fill_in(tool, team=scope.team, project=scope.project)
-        if scope.label:
-            tool.labels = list(
-                dict.fromkeys([*(tool.labels or tool.add_labels or ()), scope.label])
-            )
-            tool.add_labels = UNSET
-    elif tool.tool_name() in ("list_issue_statuses", "get_issue_status"):
-        references.fill_in(tool, team=scope.team)
-    elif isinstance(tool, ListCycles):
-        references.fill_in(tool, team_id=scope.team)
-    elif tool.tool_name() == "save_project" and not tool.given().keys() & {
-        "id",
-        "setTeams",
-        "addTeams",
-    }:
-        references.fill_in(tool, add_teams=scope.team and [scope.team])
 
 
 class _Call:
@@ -112,9 +82,7 @@ class _Call:
                 return self._answer(self._workspace(db))
         except Refusal as refusal:
             # The name may be one that Linear got in the last minute.
-            is_a_name = refusal.detail.startswith("no ") and not refusal.detail.startswith(
-                "no issue"
-            )
+            is_a_name = re.match("no (?!issue)", refusal.detail)
             if is_a_name and not self.is_fresh and not self.connection.has_mutated:
                 raise Stale from None
             raise

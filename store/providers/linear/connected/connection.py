@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from store.backup import sides
 from store.journal.host import Host
@@ -44,7 +45,7 @@ class Connection:
     def directory(self, *, afresh: bool = False) -> tuple[Directory, bool]:
         """The workspace's names, and whether they were fetched just now."""
         before = self.linear.requests
-        fetch = lambda db: workspace.fetch_directory(self.linear, db)  # noqa: E731
+        fetch = partial(workspace.fetch_directory, self.linear)
         with self.snapshots.directory(fetch, afresh=afresh) as db:
             return workspace.read_directory(db), self.linear.requests > before
 

@@ -48,11 +48,9 @@ class Mutation(NamedTuple):
         document = f"query($id: String!) {{ {root}(id: $id) {{ {self.selection} }} }}"
         try:
             node: Json = linear.query(document, {"id": self.id})[root]
-        except errors.NotFound:
-            if self.verb == "Delete":
+        except Refusal as refusal:
+            if self.verb == "Delete" and isinstance(refusal, errors.NotFound):
                 return {}
-            raise lost from None
-        except Refusal:
             raise lost from None
         if self.verb == "Delete" or (self.verb == "Update" and not self._shows_in(node)):
             raise lost

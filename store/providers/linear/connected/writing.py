@@ -14,7 +14,7 @@ from store.providers.linear.connected import mutations, planning
 from store.providers.linear.connected.connection import Connection, texts_in
 from store.providers.linear.connected.mutations import Mutation
 from store.providers.linear.connected.workspace import Workspace
-from store.providers.standin.rules import StandIn
+from store.providers.standin.rules import StandIn, as_it_was
 from store.tools import cycle_rules
 from store.tools.comments import DeleteComment
 from store.tools.issue_writes import SaveIssue
@@ -34,8 +34,7 @@ def write(
         tool.cycle = UNSET  # The rule knows only Muster's cycles, which belong to projects.
     saved_id = tx.run(tool)["id"]
     change = next(change for change in tx.changes.values() if change.record.id == saved_id)
-    after = change.record
-    before = change.table.decode(change.before.data) if change.before else None
+    before, after = as_it_was(change), change.record
     if isinstance(tool, DeleteComment):
         planned = [Mutation("Comment", "Delete", saved_id)]
     elif isinstance(tool, SaveIssue):
