@@ -76,6 +76,7 @@ def test_each_table_is_carried_rebuilt_or_known_to_be_the_hosts(tracker):
     tables = {name for (name,) in tracker.db.execute(query)}
     tables -= {name for table in TABLES for name in (table.name, *table.lists)}
     tables -= {*contents.JOURNAL_TABLES, *contents.PASSING_TABLES, *contents.HOST_TABLES}
+    tables -= {"issues_terms", "comments_terms"}  # Views of the word indexes, with no rows.
     assert {name for name in tables if not name.startswith("linear_")} == {
         "head",
         "blobs",
