@@ -6,11 +6,12 @@ import click
 
 from app import outbox_words
 from app.cli.printing import Tone, Toned, facts, indented, paint, relative, sections, table, who
-from app.cli.remote import reaching_the_store
+from app.cli.remote import keep_agents_out, reaching_the_store
 from app.cli.session import Session, examples, with_session
 from store.model.refusals import Forbidden, Unauthenticated, Unavailable
 from store.model.shape import Json, as_json
 from store.tools.context import Tx
+from syncclient import connection
 from syncclient.entry import Entry
 from syncclient.replica import Replica
 from syncclient.syncing import sync_once
@@ -42,7 +43,7 @@ def list_entries(session: Session) -> None:
 @with_session
 def show(session: Session, number: int) -> None:
     """Show one edit in full, with both sides of a conflict."""
-    with Replica(session.home.client) as replica:
+    with Replica(session.pool) as replica:
         entry = replica.entry(number)
         with replica.reading() as tx:
             session.show(_view(tx, entry), lambda _: _in_full(tx, entry))
@@ -58,7 +59,7 @@ def retry(session: Session, numbers: tuple[int, ...], every: bool, theirs: bool)
     if bool(numbers) == every:
         raise click.UsageError("give the edits' numbers, or --all")
     _admit(session)
-    with Replica(session.home.client) as replica:
+    with Replica(session.pool) as replica:
         stuck = {entry.seq for entry in replica.entries(["refused", "held"])}
         for number in sorted(numbers or stuck):
             # Retrying one edit frees those that it held.
@@ -78,21 +79,23 @@ def retry(session: Session, numbers: tuple[int, ...], every: bool, theirs: bool)
 def discard(session: Session, numbers: tuple[int, ...]) -> None:
     """Give up edits that the store has not taken."""
     _admit(session)
-    with Replica(session.home.client) as replica:
+    with Replica(session.pool) as replica:
         replica.discard(*numbers)
     _list(session)
 
 
 def _admit(session: Session) -> None:
     """The edits here are the owner's, or those of whoever connected this home."""
-    if session.connected:
+    if connection.from_environment():
+        keep_agents_out(session)
+    elif session.connected:
         session.connected.admit("save_issue", as_owner=False)
     else:
         session.owner()
 
 
 def _list(session: Session) -> None:
-    with Replica(session.home.client) as replica:
+    with Replica(session.pool) as replica:
         entries = replica.entries()
         with replica.reading() as tx:
             session.show({"entries": [_view(tx, entry) for entry in entries]}, _listed)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from app.cli.printing import counted, line, paint, relative
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session, agent_variable, examples, with_session
 from store.model.ledger import UNPROJECTED
 from store.model.refusals import Forbidden, Refusal, Unauthenticated, Unavailable
 from store.model.shape import Json
@@ -120,8 +120,10 @@ def sync(session: Session, projects: tuple[str, ...], all_projects: bool, rebuil
     """Catch up with the store, and send queued edits."""
     if projects and all_projects:
         raise click.UsageError("give --project or --all-projects, not both")
+    if connection.from_environment():
+        keep_agents_out(session)
     fault: Refusal | None = None
-    with Replica(session.home.client) as replica:
+    with Replica(session.pool) as replica:
         if rebuild:
             with replica.changing() as pool:
                 pool.is_stale = True
@@ -140,13 +142,19 @@ def sync(session: Session, projects: tuple[str, ...], all_projects: bool, rebuil
         raise click.exceptions.Exit(fault.exit_code)
 
 
+def keep_agents_out(session: Session) -> None:
+    """The outbox for MUSTER_URL is the terminal UI's, and an agent's token must not send it."""
+    if (session.named or "owner").lower() != "owner" or agent_variable():
+        raise Forbidden("the outbox is the owner's; an agent's calls go straight to MUSTER_URL")
+
+
 @contextmanager
 def reaching_the_store(session: Session) -> Iterator["Transport"]:
-    """The service that this home is connected to, or else one started on its own store."""
+    """The service that calls go to, or else one started on this home's own store."""
     from store.service.sidecar import Sidecar
     from syncclient.transport import Transport
 
-    if endpoint := connection.load(session.home):
+    if endpoint := connection.from_environment() or connection.load(session.home):
         with Transport(endpoint) as transport:
             yield transport
         return

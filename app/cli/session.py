@@ -15,6 +15,7 @@ from app.cli.printing import echo, plain
 from store.home import Home
 from store.journal.tracker import Tracker
 from store.model.actors import OWNER, Caller, Role, unnamed_worker
+from store.model.ids import sha256
 from store.model.refusals import Forbidden, Refusal
 from store.model.shape import Json
 from store.service import routed
@@ -67,6 +68,13 @@ class Session:
         from app.cli.connected import Connected
 
         return self._opened.enter_context(closing(Connected(self.home, self.named, self.note)))
+
+    @cached_property
+    def pool(self) -> Path:
+        """The copy and outbox of the store that calls go to. No two stores share one."""
+        if not (url := os.environ.get("MUSTER_URL", "").strip().rstrip("/")):
+            return self.home.client
+        return self.home.folder / f"remote-{sha256(url.encode())[:12]}.db"
 
     @property
     def named(self) -> str | None:

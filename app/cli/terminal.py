@@ -14,7 +14,6 @@ import click
 from app.cli.printing import counted
 from app.cli.session import Session, agent_variable, examples, with_session
 from store.home import Home
-from store.model.ids import sha256
 from store.model.refusals import BadInput, Forbidden
 
 if TYPE_CHECKING:
@@ -28,11 +27,8 @@ def open_terminal(session: Session) -> None:
     from syncclient.replica import Replica
 
     _require_terminal(session)
-    home, pool = session.home, session.home.client
-    if named := connection.from_environment():
-        # Edits for one store never sit beside another's.
-        pool = home.folder / f"remote-{sha256(named.url.encode())[:12]}.db"
-    else:
+    home, pool = session.home, session.pool
+    if not (named := connection.from_environment()):
         _make_sure_of_owner(session)
     if remote := named or connection.load(home):
         _run(home, pool, lambda: remote, remote.url)

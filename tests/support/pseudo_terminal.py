@@ -43,6 +43,7 @@ class OnTerminal:
             remaining = max(deadline - time.monotonic(), 0)
             assert select.select([self.screen], [], [], remaining)[0], f"{pattern} never showed"
             written += os.read(self.screen, 1 << 16)
+        return written.decode(errors="replace")
 
     def rest(self, seconds):
         deadline = time.monotonic() + seconds

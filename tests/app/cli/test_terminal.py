@@ -5,10 +5,11 @@ from contextlib import ExitStack, closing, suppress
 import pytest
 
 from app.cli.main import main
+from app.cli.session import AGENT_VARIABLES
 from store.home import Home
 from syncclient.replica import Replica
 from tests.support.calling import keys
-from tests.support.pseudo_terminal import OnTerminal
+from tests.support.pseudo_terminal import MUSTER, OnTerminal
 from tests.support.serving import eventually, serving
 
 
@@ -81,3 +82,46 @@ def test_a_service_elsewhere_is_followed_and_its_loss_is_shown(home, lark, tmp_p
             tui.wait_for("1 pending")
             tui.send("q")
             tui.wait_for("1 edit kept in the outbox")
+
+
+def test_commands_find_the_outbox_that_it_keeps_for_muster_url(
+    home, lark, tmp_path, monkeypatch, capsys
+):
+    key, laptop = lark.new("Held elsewhere"), Home(tmp_path / "laptop")
+    with serving(home) as served:
+        there = {"MUSTER_URL": served.url, "MUSTER_TOKEN": served.owner_token}
+        with closing(OnTerminal(laptop, **there)) as tui:
+            tui.wait_for("(?s)Held elsewhere.*live|live.*Held elsewhere")
+            tui.send("Op1\r")
+            tui.wait_for("1 pending")
+        for name in AGENT_VARIABLES:
+            monkeypatch.delenv(name, raising=False)
+        for name, value in (there | {"MUSTER_HOME": str(laptop.folder)}).items():
+            monkeypatch.setenv(name, value)
+        for arguments, words in [
+            (["outbox"], "Set priority to Urgent"),
+            (["outbox", "discard", "1", "--as", "lark"], "the outbox is the owner's"),
+            (["sync", "--as", "lark"], "the outbox is the owner's"),
+            (["sync"], "Synced"),
+        ]:
+            with suppress(SystemExit):
+                main(arguments)
+            assert words in "".join(capsys.readouterr())
+    assert lark.get_issue(id=key)["priority"] == 1
+    assert not laptop.store.exists()
+
+
+def test_a_crash_goes_to_a_log_and_keeps_the_edits(home):
+    faulty = f"from app.tui.app import MusterApp; MusterApp.action_help = lambda _: 1 / 0; {MUSTER}"
+    with closing(OnTerminal(home, program=faulty)) as tui:
+        tui.wait_for("● live")
+        tui.send("OnBefore the crash\r")
+        tui.wait_for("1 pending")
+        tui.send("?")
+        shown = tui.wait_for(r"(?s)your edits are safe.*says\s+more")
+        eventually(lambda: drained(tui) and tui.child.poll() is not None)
+        assert tui.child.returncode == 1
+    assert "Traceback" not in shown
+    assert "ZeroDivisionError" in (home.folder / "terminal.log").read_text()
+    with Replica(home.client) as replica:
+        assert [entry.arguments["title"] for entry in replica.entries()] == ["Before the crash"]
