@@ -1,5 +1,6 @@
 """A service, over HTTP and WebSocket. Every fault of the network surfaces as `Unavailable`."""
 
+import re
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -133,6 +134,7 @@ class Transport:
     def unreachable(self, why: str) -> Unavailable:
         if "CERTIFICATE_VERIFY_FAILED" in why:
             why = "its certificate is not trusted; name it with --ca-file or MUSTER_CA_FILE"
+        why = re.sub(r"^\[Errno -?\d+\] ", "", why)
         return Unavailable(f"cannot reach the service at {self.endpoint.url}: {why}", "unreachable")
 
 

@@ -64,7 +64,7 @@ def _findings(session: Session) -> Iterator[Finding]:
         yield from _backend(home)
         yield from checkup.examine_sides(home)
         yield from checkup.examine(home)
-    yield from _outbox(home)
+    yield from _outbox(session.pool)
     yield _sizes(home)
 
 
@@ -136,18 +136,18 @@ def _blank() -> Database:
     return Tracker(Sqlite(None)).db
 
 
-def _outbox(home: Home) -> Iterator[Finding]:
-    if not home.client.exists():
+def _outbox(pool: Path) -> Iterator[Finding]:
+    if not pool.exists():
         yield Finding("outbox", "ok", "empty", None, {"pending": 0, "refused": 0, "held": 0})
         return
     try:
-        with Replica(home.client) as replica:
+        with Replica(pool) as replica:
             status = replica.status()
             with replica.db.reading():
                 checkup.require_sound_pages(replica.db)
     except Damaged as damage:
         fix = (
-            f"close Muster and move {_shown(home.client)} aside: the copy of the store is fetched "
+            f"close Muster and move {_shown(pool)} aside: the copy of the store is fetched "
             "again, but edits and drafts that were never sent stay in that file"
         )
         yield Finding("outbox", "problem", cause_of(damage), fix)

@@ -59,6 +59,7 @@ def new(session: Session, **fields: Any) -> None:
         arguments["labels"] = arguments.pop("addLabels")
     issue = session.edit("save_issue", arguments)
     session.show(issue, lambda _: saved("Created", headline(issue), issue))
+    _say_who_me_is(session, arguments)
 
 
 @click.command(
@@ -90,6 +91,7 @@ def edit(session: Session, append: str | None, **fields: Any) -> None:
         raise click.UsageError("name something to change, such as --title or --priority")
     issue = session.edit("save_issue", arguments)
     session.show(issue, lambda _: saved("Updated", headline(issue), issue))
+    _say_who_me_is(session, arguments)
 
 
 @click.command(
@@ -111,6 +113,13 @@ def comment(session: Session, key: str, text: str, **options: Any) -> None:
     """
     posted = session.edit("save_comment", given(issue_id=key, body=text, **options))
     session.show(posted, lambda _: saved("Commented on", key, posted))
+
+
+def _say_who_me_is(session: Session, arguments: Json) -> None:
+    if arguments.get("assignee") == "me" and not session.service:
+        actor = session.caller.actor
+        if actor.is_unnamed:
+            session.note(f"`me` is {actor.label}, an unnamed worker; the owner adds --as owner")
 
 
 def _arguments(fields: Json) -> Json:

@@ -69,7 +69,8 @@ def list_issues(
     """
     limit, text = options.pop("limit"), _filter_of(terms)
     arguments = given(filter=text or None, **options)
-    if not everything and not (text and _reaches_closed_work(text)):
+    everything = everything or bool(text and _reaches_closed_work(text))
+    if not everything:
         arguments.setdefault("state", "open")
     if form == "table":
         page = _gather(session, "list_issues", arguments, limit)

@@ -58,6 +58,18 @@ _MODULE_OF = {
     for name in names
 }
 
+_KNOWN_ELSEWHERE = {
+    "add": "muster new TITLE",
+    "create": "muster new TITLE",
+    "update": "muster edit KEY",
+    "close": "muster edit KEY --state Done --as owner",
+    "done": "muster edit KEY --state Done --as owner",
+    "ls": "muster list",
+    "backup": "muster export FILE",
+    "tui": "muster",
+}
+"""What people type out of habit. The nearest spelling would send them the wrong way."""
+
 
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -75,6 +87,8 @@ class LazyGroup(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in _MODULE_OF and not ctx.resilient_parsing:
             advice = suggestion(args[0], _MODULE_OF) or "`muster --help` lists them"
+            if meant := _KNOWN_ELSEWHERE.get(args[0]):
+                advice = f"use `{meant}`"
             ctx.fail(f"no command `{args[0]}`; {advice}")
         return super().resolve_command(ctx, args)
 

@@ -8,6 +8,7 @@ from app import outbox_words
 from app.cli.printing import Tone, Toned, facts, indented, paint, relative, sections, table, who
 from app.cli.remote import keep_agents_out, reaching_the_store
 from app.cli.session import Session, examples, with_session
+from store.model.records import Issue
 from store.model.refusals import Forbidden, Unauthenticated, Unavailable
 from store.model.shape import Json, as_json
 from store.tools.context import Tx
@@ -103,7 +104,8 @@ def _list(session: Session) -> None:
 
 def _view(tx: Tx, entry: Entry) -> Json:
     shown = {name: value for name, value in as_json(entry).items() if name != "inverse"}
-    return shown | {"summary": outbox_words.summary(tx, entry)}
+    issue = tx.get(Issue, entry.issue_id)
+    return shown | {"issue": issue and issue.identifier, "summary": outbox_words.summary(tx, entry)}
 
 
 def _listed(found: Json) -> str:
@@ -114,7 +116,7 @@ def _listed(found: Json) -> str:
             str(each["seq"]),
             Toned(each["state"], _TONES.get(each["state"])),
             Toned(relative(each["at"]), "muted"),
-            each.get("subject", "").partition(" ")[0],
+            each["issue"] or each.get("subject", "")[:24],
             each["summary"][:200],
         )
         for each in found["entries"]

@@ -91,7 +91,7 @@ def connect(
 @click.option("--discard", is_flag=True, help="Give up edits that have not reached the store.")
 @with_session
 def disconnect(session: Session, discard: bool) -> None:
-    """Go back to this home's own store, and delete the copy of the other."""
+    """Go back to this home's own store, and delete the other's copy."""
     if not session.home.connection.exists():
         raise Refusal("this home is not connected; `muster connect URL` connects it")
     pool = session.home.client

@@ -214,3 +214,22 @@ def test_a_chore_is_not_shown_as_having_evidence(muster, owner):
     owner.save_issue(id=(key := owner.new()), state="Done")
 
     assert "none: finished as a chore by Owner" in muster("show", key).out
+
+
+def test_an_unnamed_caller_is_told_who_me_is(muster):
+    assert "an unnamed worker" in muster("new", "Mine", "-a", "me").err
+    assert muster("edit", "LOCAL-1", "-a", "me", "--as", "lark").err == ""
+    muster("edit", "LOCAL-1", "-a", "owner")
+    assert muster.keys("list", "@Owner") == ["LOCAL-1"]
+
+
+def test_advice_about_closed_issues_comes_only_where_they_were_left_out(muster):
+    assert "--all" in "".join(muster("list", "p:urgent")[1:])
+    assert "--all" not in "".join(muster("list", "is:closed")[1:])
+
+
+def test_another_trackers_command_leads_to_ours(muster):
+    key = muster.new()
+    advised = muster("close", key, code=2).err.split("`")[-2]
+    muster(*advised.replace("KEY", key).split()[1:], at_terminal=True)
+    assert muster.keys("list", "is:done") == [key]

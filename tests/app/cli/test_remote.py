@@ -106,3 +106,8 @@ def test_on_its_own_store_sync_sends_what_a_killed_screen_left(muster, home):
 
     assert muster.json("sync")["pending"] == 0
     assert muster.json("show", "LOCAL-1")["createdByActor"]["id"] == "owner"
+
+
+def test_a_new_issue_is_listed_under_its_key(muster, home, connected):
+    queue(home, title="Written on a train")
+    assert "NEW-1  Create issue: Written on a train" in muster("outbox").out
