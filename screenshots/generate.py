@@ -44,7 +44,9 @@ def main():
                 if name == "outbox":
                     fill_outbox(tui, Client(tracker, Caller.named("lark")), keys)
                 tui.press(*presses.split())
-                (FOLDER / f"{name}.svg").write_text(tui.svg(), "utf-8")
+                # Without this, some renderers drop the spaces that start a run of text.
+                svg = tui.svg().replace("<svg ", '<svg xml:space="preserve" ', 1)
+                (FOLDER / f"{name}.svg").write_text(svg, "utf-8")
                 print(f"screenshots/{name}.svg")
 
 

@@ -9,13 +9,13 @@ from textual.theme import Theme
 DARK, LIGHT = "muster-dark", "muster-light"
 
 ROLES = {
-    # role: (dark, light)
-    "ground": ("#14161c", "#fbfaf7"),
-    "raised": ("#1e212b", "#f0eee8"),
-    "selected": ("#2a3148", "#dde4f7"),
-    "rule": ("#353a4a", "#d2d0c9"),
+    # role: (dark, light). With 256 colours, a grey stays grey only under 15% saturation.
+    "ground": ("#15161b", "#fbfaf7"),
+    "raised": ("#1e2027", "#efeeeb"),
+    "selected": ("#303440", "#dde4f7"),
+    "rule": ("#393d4a", "#d2d0c9"),
     "faint": ("#6f778d", "#84868e"),
-    "muted": ("#979fb3", "#5f636f"),
+    "muted": ("#9aa0b0", "#5f636f"),
     "plain": ("#d8dce6", "#272a33"),
     "bright": ("#f6f7fb", "#0d0f14"),
     "accent": ("#8ea8ff", "#3453c9"),

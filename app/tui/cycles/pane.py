@@ -77,7 +77,8 @@ class CyclesPane(SplitPane):
         outline = members.outline(tx, project, self.when, column.summary if column else {})
         show_keyed(self.list, outline, _issue_rows)
         entitle(self.list, f"{self.when.title()} cycle")
-        words = "No cycle has ended yet." if self.when == "previous" else "No issue is open."
+        is_past = self.when == "previous"
+        words = "No cycle has ended yet." if is_past else "This project has no open issue."
         self.list.empty = vacancy("Nothing here", words)
 
     def _show_columns(self, project_id: str, columns: dict[str, Column]) -> None:

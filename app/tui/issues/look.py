@@ -1,5 +1,6 @@
 """How an issue looks in a line, a card or a mention."""
 
+import re
 from collections.abc import Sequence
 
 import msgspec
@@ -151,6 +152,11 @@ def _flag(tx: Tx, issue: Issue, has_ask: bool) -> Text:
 def _person(tx: Tx, issue: Issue) -> Text:
     """Whoever holds it, or else its assignee."""
     if lease := issue_views.live_lease(tx, issue):
-        return Text.assemble((f"▸{one_line(lease.actor.label)}", "agent"))
+        return Text.assemble((f"▸{_short(lease.actor.label)}", "agent"))
     name = issue_views.name_of(tx, User, issue.assignee_id)
-    return Text.assemble((f" {one_line(name)}" if name else "", "muted"))
+    return Text.assemble((f" {_short(name)}" if name else "", "muted"))
+
+
+def _short(name: str) -> str:
+    """Unnamed workers differ only in the end of their names, which a narrow column would cut."""
+    return re.sub(r"^worker-([0-9a-f]{5})[0-9a-f]{3}$", r"w\1", one_line(name))

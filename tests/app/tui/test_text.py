@@ -3,6 +3,8 @@
 from rich.cells import cell_len
 
 from app.tui.text import one_line
+from store.model.actors import Caller, unnamed_worker
+from tests.support.calling import Client
 from tests.support.terminal import SMALL
 
 MARKUP = [
@@ -55,3 +57,11 @@ def test_wide_and_joined_characters_keep_the_columns_in_line(terminal, owner):
     rows = [line for line in terminal(SMALL).lines if "LOCAL-" in line]
     assert len(rows) == len(titles)
     assert {(cell_len(row), cell_len(row.partition("Owner")[0])) for row in rows} == {(80, 67)}
+
+
+def test_unnamed_workers_can_be_told_apart_in_a_narrow_list(terminal, tracker, owner):
+    workers = [unnamed_worker(folder) for folder in (b"/one", b"/two")]
+    for worker in workers:
+        Client(tracker, Caller.of(worker)).save_lease(issueId=owner.new())
+    text = terminal(SMALL).text
+    assert all(f"▸w{worker.label.removeprefix('worker-')[:5]}" in text for worker in workers)
