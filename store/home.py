@@ -1,6 +1,7 @@
 """Where one user's Muster keeps its files."""
 
 import os
+import sys
 from pathlib import Path
 
 from store.db.database import Database
@@ -28,11 +29,7 @@ class Home:
 
     @classmethod
     def from_environment(cls) -> "Home":
-        folder = os.environ.get("MUSTER_HOME")
-        if not folder:
-            import platformdirs
-
-            folder = platformdirs.user_data_dir("muster", appauthor=False)
+        folder = os.environ.get("MUSTER_HOME") or _usual_folder()
         return cls(Path(folder).expanduser().absolute(), os.environ.get("MUSTER_DATABASE_URL"))
 
     def open_database(self) -> Database:
@@ -49,3 +46,13 @@ class Home:
 
     def open_tracker(self) -> Tracker:
         return Tracker(self.open_database())
+
+
+def _usual_folder() -> str:
+    # Loading platformdirs takes longer than a write, so the plainest case goes without it.
+    base = os.environ.get("XDG_DATA_HOME") or f"{os.environ.get('HOME', '.')}/.local/share"
+    if sys.platform == "linux" and base.startswith("/"):
+        return f"{base}/muster"
+    import platformdirs
+
+    return platformdirs.user_data_dir("muster", appauthor=False)

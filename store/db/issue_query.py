@@ -29,6 +29,8 @@ class IssueQuery(msgspec.Struct, kw_only=True):
     """Looked for anywhere in the key, title or description."""
     search: str = ""
     """Words to find through the index, in the issue or its comments."""
+    phrases: list[str] = []
+    """Runs of the search's words that must also appear exactly."""
     conditions: list[Sql] = []
     include_archived: bool = False
     newest_by: Literal["created_at", "updated_at"] = "updated_at"
@@ -47,7 +49,7 @@ class IssueQuery(msgspec.Struct, kw_only=True):
             where = joined("AND", tests)
             return Sql(f"SELECT num FROM issues WHERE {where.text} {order}", where.params)
 
-        search = Search(self.search)
+        search = Search(self.search, self.phrases)
         if search.words and not (search.exact or self.substring or offset) and limit <= _READ_LIMIT:
             unsearched = in_order(msgspec.structs.replace(self, search=""))
             if nums := search.by_reading(db, unsearched, limit):
@@ -64,8 +66,8 @@ class IssueQuery(msgspec.Struct, kw_only=True):
 
     def where(self, db: Database) -> Sql:
         tests = [*self.conditions]
-        narrow = [_labelled(db, label) for label in self.labels]
-        search = Search(self.search)
+        narrow = [_labelled(db, self.labels)] if self.labels else []
+        search = Search(self.search, self.phrases)
         if search.words:
             narrow.append(search.by_index(db))
         tests += search.exact_tests(db)
@@ -91,8 +93,10 @@ def among(column: str, values: list[Any]) -> Sql:
     return joined("OR", allowed + [Sql(f"{column} IS NULL")] * (None in values))
 
 
-def _labelled(db: Database, label: str) -> Narrowing:
-    ids = Sql("SELECT id FROM issue_labels WHERE value = ?", (label,))
+def _labelled(db: Database, labels: list[str]) -> Narrowing:
+    """Labels that are each common may be rare together."""
+    also = " AND EXISTS (SELECT 1 FROM issue_labels AS l WHERE value = ? AND id = issue_labels.id)"
+    ids = Sql(f"SELECT id FROM issue_labels WHERE value = ?{also * len(labels[1:])}", (*labels,))
     if is_few(db, ids):
         return Narrowing(Sql(f"id IN ({ids.text})", ids.params), True)
     return Narrowing(Sql(f"EXISTS ({ids.text} AND issue_labels.id = issues.id)", ids.params), False)

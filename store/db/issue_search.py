@@ -5,6 +5,7 @@ A term with punctuation, such as `C++`, must also appear exactly.
 """
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from store.db.database import Database, Sql, Word, joined
@@ -16,6 +17,8 @@ ISSUE_TEXT = ("identifier", "title", "description")
 
 FEW = 600
 """Fewer matches than this are fetched and sorted. More are met sooner by walking in order."""
+FEW_BEFORE_EXACT = 5_000
+"""The same, where a test of the exact text follows, and a walk may have to go to the end."""
 
 ONE_IN = 8
 """Words in at least one issue of this many are found sooner by reading than by the index."""
@@ -33,10 +36,11 @@ class Narrowing(NamedTuple):
 
 
 class Search:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, phrases: Sequence[str] = ()) -> None:
         terms = [term.strip('"') or term for term in text.split()]
         spaced = [term for term in terms if term.isascii() or not re.search(_UNSPACED, term)]
         self.exact = [term for term in terms if not (term in spaced and term.isalnum())]
+        self.exact += phrases
         # Only the last word of `LOCAL-7` may go on, and not even that of `C++`.
         self.words = [
             Word(found[0], is_whole=found.end() < len(term))
@@ -54,7 +58,7 @@ class Search:
             "ON comments.num = said.num JOIN issues AS about ON about.id = target_id",
             own.params + said.params,
         )
-        if is_few(db, matches):
+        if is_few(db, matches, FEW_BEFORE_EXACT if self.exact else FEW):
             return Narrowing(Sql(f"num IN ({matches.text})", matches.params), True)
         in_said = _in_a_comment(db.has_words("comments", self.words))
         return Narrowing(joined("OR", [db.has_words("issues", self.words), in_said]), False)
@@ -97,7 +101,7 @@ def could_hold(db: Database, substring: str) -> list[Narrowing]:
     later = re.findall("(?<=[^A-Za-z0-9])[A-Za-z0-9]{3,}", substring) if substring.isascii() else []
     if not (words := [Word(each) for each in later]):
         return []
-    if is_few(db, matches := db.with_words("issues", words)):
+    if is_few(db, matches := db.with_words("issues", words), FEW_BEFORE_EXACT):
         return [Narrowing(Sql(f"num IN ({matches.text})", matches.params), True)]
     return [Narrowing(db.has_words("issues", words), False)]
 
@@ -106,8 +110,8 @@ def words_of(text: str) -> list[str]:
     return re.findall(_WORD, text)
 
 
-def is_few(db: Database, matches: Sql) -> bool:
-    few = FEW * db.walking_cost
+def is_few(db: Database, matches: Sql, few: int = FEW) -> bool:
+    few *= db.walking_cost
     capped = f"SELECT count(*) FROM ({matches.text} LIMIT {few}) AS matches"
     return bool(db.value(capped, matches.params) < few)
 

@@ -224,7 +224,7 @@ class Sqlite(Database):
 
     def containing(self, data: str, fields: Sequence[str], needle: str) -> Sql:
         values = [f"json_extract({data}, '$.{field}')" for field in fields]
-        if not needle.isascii():
+        if any(each.lower() != each.upper() for each in needle if not each.isascii()):
             # LIKE ignores case in ASCII only.
             tests = (Sql(f"instr(lowercase({v}), ?)", (lowercase(needle),)) for v in values)
             return joined("OR", tests)

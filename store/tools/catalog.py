@@ -39,6 +39,8 @@ SUBJECTS = (
     "wakes",
 )
 MODULES = tuple(f"store.tools.{subject}" for subject in SUBJECTS)
+_DIRECT = {"save_issue": "store.tools.issue_writes", "list_comments": "store.tools.comments"}
+"""What `new`, `edit` and `show` call, found without loading the modules that come before."""
 
 _ONLY_IN_LINEAR = {
     "Muster has no delegates; set an `assignee`": ("delegate",),
@@ -83,7 +85,7 @@ def offered_to(role: Role, modules: Sequence[str] = MODULES) -> list[type[Tool]]
 
 
 def find(name: str, modules: Sequence[str] = MODULES) -> type[Tool]:
-    for module in modules:
+    for module in [_DIRECT[name]] if name in _DIRECT else modules:
         tools = tools_in(module)
         if kind := tools.get(name) or tools.get(name.removeprefix(ALIAS_PREFIX)):
             return kind

@@ -128,7 +128,7 @@ def _add_words(tx: Tx, query: IssueQuery, term: Term) -> None:
         return
     query.search = f"{query.search} {words}".strip()
     if " " in words:
-        query.conditions.append(mentioned(tx.db, words))
+        query.phrases.append(words)
 
 
 def _meanings(tx: Tx, term: Term, field: Field, lenient: bool) -> list[Any]:

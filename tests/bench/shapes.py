@@ -94,6 +94,8 @@ def shapes(scale):
     base = partial(scale.home, BASE_ISSUES)
     yield f"{BASE_ISSUES:,} issues", base, None
     yield f"{scale.large:,} issues", partial(scale.home, scale.large), None
+    days = scale.days // 3
+    yield f"{days} days of fleet volume", partial(scale.fleet_home, days), None
     skewed = partial(scale.home, scale.large // 2, closed=0.95, projects=200)
     yield f"{scale.large // 2:,} issues in 200 projects, 95% closed", skewed, None
     for name, bend, size in (

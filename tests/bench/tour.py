@@ -79,7 +79,8 @@ def _read(tour, key, project):
     call("list_issues", "open in a project", project=project, state="open")
     call("list_issues", "of a team, lately", team="LOCAL", updatedAt="-P1D")
     call("list_issues", "query, no match", query="xylophone")
-    call("list_issues", "filter, no match", filter="is:closed is:blocked")
+    for rare in ("stage:accepted is:closed", "created:1d", "l:bug l:api l:ui", '"cache timeout"'):
+        call("list_issues", rare, filter=rare)
     call("search_issues", query="timeout")
     call("search_issues", "no match", query="xylophone")
     call("list_ready_issues")

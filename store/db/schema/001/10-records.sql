@@ -27,7 +27,9 @@ CREATE TABLE issues (
 );
 CREATE INDEX issues_by_key ON issues (key);
 -- Each list's index ends in the columns that usually filter it, so a page reads only its own rows.
-CREATE INDEX issues_in_order ON issues (urgency, updated_at, key, archived, creator_id);
+CREATE INDEX issues_in_order ON issues (
+    urgency, updated_at, key, archived, open, stage, created_at, creator_id, team_id
+);
 CREATE INDEX issues_by_creation ON issues (urgency, created_at, key, archived, open);
 CREATE INDEX issues_open ON issues (urgency, updated_at, key, archived, open) WHERE open = 1;
 CREATE INDEX issues_by_home ON issues (home, urgency, updated_at, key, archived, open);
