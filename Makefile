@@ -8,6 +8,7 @@ install: .venv/.installed
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/python -m compileall -q app store syncclient
 	touch $@
 
 .venv/.developing: .venv/.installed
@@ -30,6 +31,7 @@ soak: .venv/.developing
 	SOAK=1 $(BIN)/pytest --numprocesses auto -m soak
 
 bench: .venv/.developing
+	$(BIN)/python -m compileall -q app store syncclient
 	$(BIN)/python -m tests.bench $(ARGS)
 
 screenshots: .venv/.developing
