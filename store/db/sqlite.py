@@ -26,7 +26,7 @@ from store.model.shape import encode
 BUSY_POLL_SECONDS, QUIET_POLL_SECONDS = 0.003, 0.02
 """How often to look for others' commits: within a second of the last one, and after that."""
 RETRY_SECONDS = 0.002
-MOST_SPELLED_OUT = 12
+MOST_SPELLED_OUT = 32
 
 _TURNS: "dict[Path, threading.RLock]" = {}
 """One process's writers queue here. SQLite would have them sleep on, after its lock is free."""

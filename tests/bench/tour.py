@@ -14,8 +14,10 @@ from store.model.shape import encode
 from store.service.desk import Desk
 from tests.support.sample_calls import TOOLS
 
-ELSEWHERE = {"graphql", "linear_wake", "init_repository", "set_backend", "forget_project"}
-"""Tools that work on a repository or another tracker, and so cost the same in any store."""
+ELSEWHERE = {
+    *("graphql", "linear_wake", "init_repository", "set_backend", "forget_project", "get_release"),
+}
+"""Tools that need a repository or another tracker."""
 
 _serial = count()
 
@@ -57,7 +59,7 @@ class Tour:
             for part in (_read, _edit, _work, _plan, _administer, _type):
                 part(self, key, project)
         missed = TOOLS.keys() - ELSEWHERE - {name.split()[0] for name in self.tools}
-        assert not missed - {"get_release"}, f"add {missed} to the tour"
+        assert not missed, f"add {missed} to the tour"
 
 
 def _keep_least(costs, name, started, answer):

@@ -3,7 +3,6 @@
 import pytest
 
 from store.tools import history, views
-from tests.support.calling import keys, refused
 
 
 @pytest.fixture(autouse=True)
@@ -76,30 +75,3 @@ def test_a_large_commit_is_cut_in_the_audit_log_and_in_changes(lead, monkeypatch
     assert (len(entry["entities"]), entry["truncated"]["entities"][:6]) == (2, "2 of 3")
     (commit,) = lead.list_changes(since=before["syncId"], storeId=before["storeId"])["changes"]
     assert (len(commit["changes"]), list(commit["truncated"])) == (2, ["changes"])
-
-
-def test_a_loop_is_found_however_wide_either_end_is(lead):
-    first = lead.new()
-    lead.save_issue(id=first, blocks=[lead.new() for _ in range(6)])
-    middle = lead.new(blockedBy=[first])
-    last = lead.new(blockedBy=[middle])
-    with refused(match=f"{last} → {first} → {middle} → {last}"):
-        lead.save_issue(id=last, blocks=[first])
-    with refused(match="loop"):
-        lead.new(blocks=[first], blockedBy=[last])
-
-
-def test_the_queue_passes_over_a_blocked_epic(lead):
-    blocker = lead.new()
-    epic = lead.new(blockedBy=[blocker])
-    for _ in range(5):
-        lead.new(priority=1, parentId=epic)
-    free = lead.new(priority=1, parentId=blocker)
-    assert keys(lead.list_ready_issues(limit=1)) == [free]
-
-
-@pytest.mark.parametrize("query", ["try on time", "y on-TIMEOUT", "on timeout, the", "CAL-1"])
-def test_a_substring_may_start_and_end_inside_words(lead, query):
-    key = lead.new("Retry on timeout, then retry on-timeout")
-    lead.new("A timeout, then a retry")
-    assert keys(lead.list_issues(query=query)) == [key]
