@@ -44,6 +44,7 @@ def open_terminal(session: Session) -> None:
 @with_session
 def demo(session: Session) -> None:
     """Look around a throwaway project, with simulated agents at work."""
+    gc.disable()  # Until the interface runs.
     import signal
 
     from app.demo import demo_home
@@ -88,9 +89,12 @@ def _service_beside(home: Home) -> "Iterator[Callable[[], Endpoint]]":
 
 
 def _run(home: Home, pool: Path, endpoint: "Callable[[], Endpoint]", name: str) -> None:
-    # By default a key may wait tens of milliseconds for the collector, or five for the sync thread.
-    gc.set_threshold(20_000, 10, 50)
+    # By default a key may wait 5 ms for the sync thread, and 16 for its turn to be drawn.
     sys.setswitchinterval(0.0005)
+    os.environ.setdefault("TEXTUAL_FPS", "500")
+    # Any key that follows Escape within this many milliseconds is read as Alt and that key.
+    os.environ.setdefault("ESCDELAY", "25")
+    gc.disable()  # Importing makes no garbage.
 
     from app.tui.app import MusterApp
     from app.tui.keymap import Keymap
@@ -101,6 +105,8 @@ def _run(home: Home, pool: Path, endpoint: "Callable[[], Endpoint]", name: str) 
     with Workspace(home, endpoint, pool=pool, name=name) as workspace:
         app = MusterApp(workspace, keymap)
         gc.freeze()
+        gc.set_threshold(1_000, 1, 1_000)  # Short pauses, and a long one only rarely.
+        gc.enable()
         app.run()
     if app.return_code:
         sys.exit(app.return_code)

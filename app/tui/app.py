@@ -94,7 +94,10 @@ class MusterApp(App[None], inherit_bindings=False):
 
     async def _press(self, event: events.Key) -> None:
         self.app_focus = True
+        self.live.note_key()
         self.status_bar.flash(None)
+        if event.key == "escape" and self._notifications:
+            self.clear_notifications()
         field = self.focused if keyboard.takes_text(self.focused) else None
         is_typed = field is not None and event.is_printable
         if not is_typed and (offer := keyboard.offer_for(event, self.keymap, self.owners())):

@@ -28,6 +28,8 @@ CLOCK_SECONDS = 60
 """How often ages are redrawn, and leases seen to run out, while nothing is written."""
 REST_AFTER_RELOAD, REST_AFTER_COUNT = 4, 12
 """Multiples of the time that the work took. However fast agents write, most time is left over."""
+LULL_SECONDS, PATIENCE_SECONDS = 0.06, 1.0
+"""Work that no key asked for waits for a gap in the keys. The rows wait only so long."""
 
 _LINK_WORDS = {
     "live": ("● live", "success"),
@@ -45,7 +47,8 @@ class Live:
         self.status = self.workspace.replica.status()
         self.elsewhere = Elsewhere(self.workspace)
         self._asked_of_backends = -math.inf
-        self._rested_at = 0.0
+        self._rested_at = self._pressed_at = 0.0
+        self._is_reload_coming = False
         self._known_asks: set[str] | None = None
         self._told_problem: str | None = None
         self._jobs: dict[str, tuple[Callable[[Tx], Any], Callable[[Any], object]]] = {}
@@ -64,8 +67,22 @@ class Live:
         self.workspace.on_change = lambda: None
 
     def _changed(self) -> None:
-        if self.app.is_running:
-            self.app.soon(self._rested_at - time.monotonic(), self.reload, name="reload")
+        if self.app.is_running and not self._is_reload_coming:
+            self._is_reload_coming = True
+            self.app.work("reload", self._reload_at_leisure)
+
+    async def _reload_at_leisure(self) -> None:
+        await asyncio.sleep(self._rested_at - time.monotonic())
+        await self._lull(until=time.monotonic() + PATIENCE_SECONDS)
+        self._is_reload_coming = False
+        self.reload()
+
+    def note_key(self) -> None:
+        self._pressed_at = time.monotonic()
+
+    async def _lull(self, until: float = math.inf) -> None:
+        while (wait := min(self._pressed_at + LULL_SECONDS, until) - time.monotonic()) > 0:
+            await asyncio.sleep(wait)
 
     def reload(self) -> None:
         began, app = time.thread_time(), self.app
@@ -101,8 +118,9 @@ class Live:
 
     async def _work_through(self, name: str) -> None:
         await asyncio.sleep(0.03)  # After the frame that asked for it.
-        while job := self._jobs.pop(name, None):
-            read, then = job
+        while name in self._jobs:
+            await self._lull()
+            read, then = self._jobs.pop(name)
             began = time.monotonic()
             self._hurry[name].clear()
             with self.app.guarded():
@@ -137,17 +155,20 @@ class Live:
         self._known_asks.update(ids)
         if asks := [ask for ask in asks if ask.actor.key != tx.actor.key]:
             title = f"{asks[0].actor.label} asks" if len(asks) == 1 else counted(len(asks), "ask")
-            words = f"{one_line(asks[0].prompt)[:160]}\n{self._way_to('mailbox')}"
+            words = f"{one_line(asks[0].prompt)[:160]}{self._way_to('mailbox')}"
             self.app.notify(words, title=one_line(title), severity="warning", markup=False)
             self.app.bell()
 
     def _announce_trouble(self, before: Status) -> None:
         if self.status.refused + self.status.held > before.refused + before.held:
-            self.app.warn(f"An edit did not go through, and is kept.\n{self._way_to('outbox')}")
+            self.app.warn(f"An edit did not go through, and is kept.{self._way_to('outbox')}")
         problem = self.workspace.link.problem
         if problem and problem.reason != self._told_problem:
-            self.app.warn(problem)
+            meanwhile = ".\nYou can go on: edits wait here." * (problem.reason == "unreachable")
+            self.app.warn(problem.detail + meanwhile)
         self._told_problem = problem.reason if problem else None
 
     def _way_to(self, tab: str) -> str:
-        return f"Press {self.app.keymap.hint(GLOBAL, tab)} for the {tab.title()}."
+        if self.app.tab_bar.active == tab:
+            return ""
+        return f"\nPress {self.app.keymap.hint(GLOBAL, tab)} for the {tab.title()}."

@@ -1,5 +1,6 @@
 """Finds issues by any mix of filters, reading about as many rows as it returns."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 import msgspec
@@ -49,16 +50,22 @@ class IssueQuery(msgspec.Struct, kw_only=True):
             where = joined("AND", tests)
             return Sql(f"SELECT num FROM issues WHERE {where.text} {order}", where.params)
 
-        search = Search(self.search, self.phrases)
-        if search.words and not (search.exact or self.substring or offset) and limit <= _READ_LIMIT:
-            unsearched = in_order(msgspec.structs.replace(self, search=""))
-            if nums := search.by_reading(db, unsearched, limit):
-                chosen = one_of("num", nums)
-                return Sql(f"{chosen.text} {order}", chosen.params)
+        if not offset and (chosen := self.first_by_reading(db, in_order, limit)):
+            return Sql(f"{chosen.text} {order}", chosen.params)
         chosen = in_order(self)
         return Sql(
             f"num IN ({chosen.text} LIMIT ? OFFSET ?) {order}", (*chosen.params, limit, offset)
         )
+
+    def first_by_reading(
+        self, db: Database, in_order: Callable[["IssueQuery"], Sql], limit: int
+    ) -> Sql | None:
+        """A test for the first page of a search for common words. `in_order` selects `num`s."""
+        search = Search(self.search, self.phrases)
+        if not search.words or search.exact or self.substring or limit > _READ_LIMIT:
+            return None
+        nums = search.by_reading(db, in_order(msgspec.structs.replace(self, search="")), limit)
+        return one_of("num", nums) if nums else None
 
     def count(self, db: Database) -> int:
         where = self.where(db)

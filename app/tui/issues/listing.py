@@ -1,5 +1,6 @@
 """The issues of a view as rows, read from the pool a few at a time from any place in the order."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from itertools import takewhile
@@ -132,7 +133,17 @@ class Listing:
         self, tx: Tx, group: Any, beyond: Issue | None, limit: int, forward: bool
     ) -> list[Issue]:
         began = time.thread_time()
-        where, order = self._beyond(tx, group, beyond, forward), self._order(forward)
+        order = self._order(forward)
+
+        def in_order(query: IssueQuery) -> Sql:
+            where = self._past(query.where(tx.db), beyond, forward)
+            return Sql(f"SELECT num FROM issues WHERE {where.text} ORDER BY {order}", where.params)
+
+        grouped = within(self.query, self.grouping.column, group)
+        if read := grouped.first_by_reading(tx.db, in_order, limit):
+            self.took(math.inf)  # This page was quick, but every other question needs the index.
+            return tx.find(Issue, f"{read.text} ORDER BY {order}", *read.params)
+        where = self._beyond(tx, group, beyond, forward)
         chosen = f"SELECT num FROM issues WHERE {where.text} ORDER BY {order} LIMIT ?"
         found = tx.find(Issue, f"num IN ({chosen}) ORDER BY {order}", *where.params, limit)
         self.took(time.thread_time() - began)
@@ -145,7 +156,10 @@ class Listing:
     def _beyond(self, tx: Tx, group: Any, beyond: Issue | None, forward: bool) -> Sql:
         if group not in self._tests:
             self._tests[group] = within(self.query, self.grouping.column, group).where(tx.db)
-        tests, columns = [self._tests[group]], self.sort.columns
+        return self._past(self._tests[group], beyond, forward)
+
+    def _past(self, test: Sql, beyond: Issue | None, forward: bool) -> Sql:
+        tests, columns = [test], self.sort.columns
         if "urgency" not in columns:
             # Every index starts with it. Naming its values lets each be read in order.
             tests.append(Sql("urgency IN (0, 1, 2, 3, 4)"))

@@ -12,6 +12,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from app.tui.actions import MARKING, MOVING, Actions
+from app.tui.widgets.framing import Framing
 from app.tui.widgets.painted import Painted
 from app.tui.widgets.rows import FixedRows, Row, Rows
 from app.tui.widgets.window import Window
@@ -49,6 +50,9 @@ class RowList(Painted, can_focus=True):
         self.window = Window()
         self.window.height = 24
         self._painted: dict[str, tuple[object, list[Strip]]] = {}
+        self._styles_cache = Framing()
+        self._width = 0
+        self._empty_lines: list[Strip] = []
 
     @property
     def current(self) -> Row | None:
@@ -165,17 +169,22 @@ class RowList(Painted, can_focus=True):
     def shows_cursor(self) -> bool:
         return True
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._width = self.size.width  # Too slow to ask for on every line.
+        self._empty_lines = [] if self.window.rows else self._paint_empty()
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         window = self.window
         if not window.rows:
-            return self._empty_line(y)
+            return self._empty_lines[y] if y < len(self._empty_lines) else self.blank()
         place, line = divmod(y, self.lines)
         if place >= len(visible := window.visible) or line >= self.lines - self.gap:
             return self.blank()
         row, cursor = visible[place], "none"
         if row is window.current and self.shows_cursor:
             cursor = "cursor" if self.has_focus or not self.can_focus else "cursor.idle"
-        look = (row, cursor, row.key in self.marks, self.size.width)
+        look = (row, cursor, row.key in self.marks, self._width)
         known = self._painted.get(row.key)
         if known is None or known[0] != look:
             if len(self._painted) > 4 * window.height:
@@ -194,10 +203,9 @@ class RowList(Painted, can_focus=True):
             for n, line in enumerate(lines[: self.lines - self.gap])
         ]
 
-    def _empty_line(self, y: int) -> Strip:
+    def _paint_empty(self) -> list[Strip]:
         lines = list(self.paint_block(Align.center(self.empty)))
-        line = y - max(self.size.height - len(lines), 0) * 2 // 5
-        return lines[line] if 0 <= line < len(lines) else self.blank()
+        return [self.blank()] * ((self.size.height - len(lines)) * 2 // 5) + lines
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)

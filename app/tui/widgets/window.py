@@ -2,7 +2,7 @@
 
 from app.tui.widgets.rows import FixedRows, Row, Rows
 
-READ_AHEAD = 16
+READ_AHEAD = 6
 
 
 class Window:
@@ -69,7 +69,10 @@ class Window:
 
     def fit(self) -> None:
         """Scroll as little as shows the cursor, and its heading, with no gap below."""
-        self._hold(above=self.height, below=self.height)
+        line = max(0, min(self.cursor - self.top, self.height - 1))
+        self._hold(above=line + 1, below=self.height - line)
+        if self._has_last:
+            self._hold(above=self.height, below=0)
         under_heading = self.cursor > 0 and self.rows[self.cursor - 1].is_heading
         top = min(self.top, self.cursor - under_heading, len(self.rows) - self.height)
         self.top = max(top, self.cursor - self.height + 1, 0)
@@ -77,8 +80,8 @@ class Window:
     def _around(self, row: Row, line: int) -> None:
         self.rows, self.cursor = [row], 0
         self._has_first = self._has_last = False
-        self._hold(above=self.height, below=self.height)
-        self.top = self.cursor - line
+        self._hold(above=line + 1, below=0)
+        self.top = max(self.cursor - line, 0)
         self.fit()
 
     def _hold(self, above: int, below: int) -> None:

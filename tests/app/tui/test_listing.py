@@ -50,6 +50,24 @@ def test_every_grouping_and_sort_reads_the_same_in_both_directions(terminal, own
                 assert rows.place_of(tx, down[-1].value) == len(issues)
 
 
+def test_a_search_for_a_common_word_reads_the_same_as_the_index(terminal, lark):
+    for number in range(30):
+        lark.new("Slow login" if number % 3 else "Other", priority=number % 5)
+    workspace = terminal().workspace
+    for view in (View("log", group=group, sort=sort) for group in GROUPINGS for sort in SORTS):
+        with workspace.reading() as tx:
+            listing = Listing(workspace, tx, view, query_of(tx, view), {})
+            indexed = [each for group in listing.titles for each in listing.ids_in(tx, group)]
+        down, up = listing.after(None, 3), listing.before(None, 3)
+        while more := listing.after(down[-1], 3):
+            down += more
+        while more := listing.before(up[0], 3):
+            up[:0] = more
+        assert len(indexed) == 20
+        for rows in (down, up):
+            assert [row.key for row in rows if not row.is_heading] == indexed, view
+
+
 def test_a_slow_view_still_follows_edits_and_new_issues(terminal, lark, monkeypatch):
     monkeypatch.setattr("app.tui.issues.catalogue.SLOW_SECONDS", 0)
     first, second = lark.new("First"), lark.new("Second")
