@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import UNSET
 
 from store.db.database import Sql, joined, one_of
-from store.model.records import Issue, Project, urgency
+from store.model.records import Issue, IssueStatus, Project, urgency
 from store.model.shape import Json
 from store.model.workflow import Run
 from store.tools import cycle_rules, issue_views, lookup, relations, snapshots
@@ -97,6 +97,9 @@ def _candidates(
 ) -> list[Issue]:
     membership = "cycle_id IN" if in_cycle else "coalesce(cycle_id, '') NOT IN"
     tests = [Sql(_FREE, (tx.now,)), Sql(f"{membership} ({cycle_rules.CURRENT_IDS})")]
+    if in_review := _statuses_past_work(tx):
+        observed = one_of("status_id", in_review)
+        tests.append(Sql(f"(stage IS NOT NULL OR NOT {observed.text})", observed.params))
     if skipped_parents:
         under = one_of("coalesce(parent_id, '')", skipped_parents)
         tests.insert(0, Sql(f"NOT {under.text}", under.params))
@@ -109,6 +112,11 @@ def _candidates(
     order = "ORDER BY urgency DESC, created_at, key"
     chosen = f"SELECT num FROM issues WHERE {where.text} {order} LIMIT ?"
     return tx.find(Issue, f"num IN ({chosen}) {order}", *where.params, limit)
+
+
+def _statuses_past_work(tx: Tx) -> list[str]:
+    """An imported issue has no stage, but one that is in review needs no worker."""
+    return [each.id for each in tx.find(IssueStatus) if each.stage in ("landed", "delivered")]
 
 
 def _under_blocked_parent(tx: Tx, issue: Issue, known: dict[str, bool]) -> bool:
@@ -125,6 +133,8 @@ def obstacle(tx: Tx, issue: Issue) -> str | None:
         return f"it is {'archived' if issue.is_open else issue.status_type}"
     if issue.stage in ("landed", "delivered"):
         return f"it is {issue.stage}"
+    if issue.stage is None and issue.status_id in _statuses_past_work(tx):
+        return f"it was imported as {issue_views.name_of(tx, IssueStatus, issue.status_id)}"
     if blockage := _blockage(issue, relations.open_blockers(tx, issue)):
         return f"it is {blockage}"
     if blockage := _inherited_blockage(tx, issue):

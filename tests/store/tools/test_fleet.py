@@ -2,7 +2,9 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from store.journal.commit import Request
 from store.model.actors import Caller
+from store.model.records import Issue
 from store.model.refusals import Refusal
 from tests.support.calling import Client, keys, refused
 from tests.support.proving import land
@@ -151,6 +153,21 @@ def test_a_parent_that_waits_for_its_own_children_leaves_them_ready(owner):
     children = [owner.new(parentId=epic, blocks=[epic]) for _ in range(2)]
 
     assert ready(owner) == children
+
+
+def test_an_issue_imported_in_review_is_not_ready(tracker, lark):
+    waiting, in_review = lark.new(), lark.new(state="In Review")
+
+    def forget_stages(tx):
+        for issue in tx.find(Issue):
+            issue.stage = None
+            tx.put(issue)
+
+    tracker.write(lark.caller, Request("import"), forget_stages)
+
+    assert ready(lark) == [waiting]
+    with refused(match="imported as In Review"):
+        lark.claim_next_issue(issueId=in_review)
 
 
 def test_three_kinds_of_drift(owner, lark, clock):
