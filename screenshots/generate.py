@@ -30,6 +30,12 @@ SHOTS = {
 }
 
 
+def portable(svg):
+    """For renderers that drop leading spaces, or do not squeeze text to fit its 12.2 px cells."""
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
+    return svg.replace("font-size: 20px;", "font-size: 19.825px; font-variant-ligatures: none;", 1)
+
+
 def main():
     os.environ.pop("NO_COLOR", None)
     with TemporaryDirectory() as folder:
@@ -44,9 +50,7 @@ def main():
                 if name == "outbox":
                     fill_outbox(tui, Client(tracker, Caller.named("lark")), keys)
                 tui.press(*presses.split())
-                # Without this, some renderers drop the spaces that start a run of text.
-                svg = tui.svg().replace("<svg ", '<svg xml:space="preserve" ', 1)
-                (FOLDER / f"{name}.svg").write_text(svg, "utf-8")
+                (FOLDER / f"{name}.svg").write_text(portable(tui.svg()), "utf-8")
                 print(f"screenshots/{name}.svg")
 
 

@@ -8,6 +8,8 @@ import click
 from app.cli.options import KEY, PRIORITY, TEXT, given, idempotency_key, in_repo
 from app.cli.session import Session, examples, with_session
 from app.cli.wording import headline, saved
+from app.days import due_day
+from store.model import times
 from store.model.shape import Json
 
 CLEARABLE = ("project", "milestone", "cycle", "assignee", "parentId", "dueDate", "estimate")
@@ -29,7 +31,7 @@ def issue_fields(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--cycle", metavar="CYCLE", help="current, next or a number."),
         click.option("--team", metavar="KEY"),
         click.option("--parent", "parent_id", type=KEY),
-        click.option("--due", "due_date", metavar="DATE", help="Such as 2026-03-01."),
+        click.option("--due", "due_date", metavar="DATE", help="2026-03-01, tomorrow, fri or 3d."),
         click.option("--estimate", metavar="POINTS"),
         click.option("--blocks", **several),
         click.option("--blocked-by", **several),
@@ -127,6 +129,8 @@ def _arguments(fields: Json) -> Json:
     for name in (*CLEARABLE, "duplicateOf"):
         if arguments.get(name, "kept").lower() in ("none", ""):
             arguments[name] = None
+    if arguments.get("dueDate"):
+        arguments["dueDate"] = due_day(arguments["dueDate"], times.now())
     if arguments.get("estimate"):
         arguments["estimate"] = _points(arguments["estimate"])
     if "links" in arguments:

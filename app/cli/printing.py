@@ -135,6 +135,8 @@ def relative(at: str, now: str | None = None) -> str:
             return f"{int(seconds // size)}{unit} ago"
         # A promise is rounded, and only to a unit that stays near the truth: 90m is not 2h.
         ahead = -seconds / size
+        if unit == "m" and ahead >= 100:
+            return f"in {duration(-seconds * 1000)}"
         if round(ahead) > 0 and (unit == "m" or abs(ahead - round(ahead)) < ahead / 8):
             return f"in {round(ahead)}{unit}"
     return "just now" if seconds > -2 else f"in {int(-seconds)}s"

@@ -51,9 +51,11 @@ class ClaimNextIssue(Write, kw_only=True):
                     f"{issue.identifier} is not ready: {obstacle}; save_lease takes it anyway"
                 )
         else:
-            head = next(ready.queue(tx, lookup.project_or_own(tx, self.project)), None)
+            project = lookup.project_or_own(tx, self.project)
+            head = next(ready.queue(tx, project), None)
             if head is None:
-                raise Refusal("nothing is ready; wait with list_changes, then claim again")
+                where = f" in the project {project.name}" if project else ""
+                raise Refusal(f"nothing is ready{where}; wait with list_changes, then claim again")
             issue = head.issue
         action = _hold(tx, issue, self.ttl_minutes)
         return issue_views.full(tx, issue) | {"leaseAction": action}

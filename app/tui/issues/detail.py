@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
+from app.days import local_day
 from app.tui.issues.look import mention, priority_icon, status_icon
 from app.tui.issues.timeline import timeline
 from app.tui.text import counted, dotted, duration, one_line, relative, who
@@ -52,7 +53,7 @@ def summary(tx: Tx, issue: Issue) -> Iterator[Text]:
     priority = priority_icon(issue.priority)
     priority.rstrip()
     assignee, cycle = name_of(tx, User, issue.assignee_id), tx.get(Cycle, issue.cycle_id)
-    is_late = issue.is_open and (issue.due_date or "9") < tx.now[:10]
+    is_late = issue.is_open and (issue.due_date or "9") < local_day(tx.now).isoformat()
     yield dotted(
         status_icon(issue.status_type, issue.stage) + f" {status}",
         priority + f" {PRIORITY_LABELS[issue.priority]}" if issue.priority else None,
@@ -191,4 +192,5 @@ def evidence(tx: Tx, issue: Issue) -> Iterator[Text]:
 
 def _releases(tx: Tx, issue: Issue) -> Iterator[Text]:
     for release in tx.releases_of(issue):
-        yield dotted(Text(one_line(release.version)), release.lane, release.date[:10])
+        lane = release.repository if release.lane == "repository" else release.lane
+        yield dotted(Text(one_line(release.version)), lane, release.date[:10])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.text import Text
 
+from app.days import due_day
 from app.tui.actions import Actions
 from app.tui.dialogs.picker import Checklist, Choice, Picker, matching
 from app.tui.dialogs.prompts import Confirm, Prompt, Reader
@@ -12,6 +13,7 @@ from app.tui.issues import choices
 from app.tui.issues.actions import EDITING
 from app.tui.issues.writing import IssueWriting, named
 from app.tui.text import counted, plain
+from store.model import times
 from store.model.records import PRIORITY_LABELS, Issue, IssueStatus
 from store.model.refusals import Refusal
 from store.model.shape import Json
@@ -223,11 +225,14 @@ class IssueEditing(IssueWriting):
     def action_due(self) -> None:
         issues = self.selected()
 
-        def save(day: str) -> None:
-            self.save(issues, f"due {day}" if day else "no due date", dueDate=day or None)
+        def save(typed: str) -> None:
+            now = times.now(self.app.workspace.replica.clock)
+            day = due_day(typed, now) if typed else None
+            self.save(issues, f"due {day}" if day else "no due date", dueDate=day)
 
         title, value = f"Due date of {named(issues)}", issues[0].due_date or ""
-        self.app.open_dialog(Prompt(title, save, value=value, placeholder="2026-03-01, or empty"))
+        hint = "2026-03-01, tomorrow, fri, 3d, or empty"
+        self.app.open_dialog(Prompt(title, save, value=value, placeholder=hint))
 
     def action_estimate(self) -> None:
         issues = self.selected()

@@ -210,11 +210,17 @@ class MailboxPane(SplitPane):
     def _view(self, exhibit: Exhibit) -> None:
         text = self.previews.get(exhibit)
         is_page = outside.viewing_suffix(exhibit.record, is_text=False) is not None
-        if isinstance(text, str) and exhibit.is_whole and not is_page:
+        if text is None and exhibit.is_text:
+            self.run_worker(self._view_once_fetched(exhibit))
+        elif isinstance(text, str) and exhibit.is_whole and not is_page:
             self.muster.open_dialog(Reader(exhibit.record.file_name, [listing(exhibit, text)]))
         else:
             self.muster.say(f"Fetching {exhibit.record.file_name}…")
             self.run_worker(self._open_outside(exhibit))
+
+    async def _view_once_fetched(self, exhibit: Exhibit) -> None:
+        await self.previews.bring(exhibit)
+        self._view(exhibit)
 
     async def _open_outside(self, exhibit: Exhibit) -> None:
         record = exhibit.record

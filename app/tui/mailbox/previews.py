@@ -74,7 +74,7 @@ class Previews:
                 if len(self._found) >= MOST_IN_MEMORY:
                     del self._found[next(iter(self._found))]
                 self._found[exhibit.name] = None
-                self._app.run_worker(self._bring(exhibit), group="previews")
+                self._app.run_worker(self.bring(exhibit), group="previews")
 
     def download(self, record: Evidence, file_name: str) -> Path:
         """All of a file, checked against its hash. It blocks."""
@@ -84,7 +84,7 @@ class Previews:
             self._keep(path, (self._local if is_local else self._remote()).read(record.sha256))
         return path
 
-    async def _bring(self, exhibit: Exhibit) -> None:
+    async def bring(self, exhibit: Exhibit) -> None:
         try:
             data = await asyncio.to_thread(lambda: b"".join(self._excerpt(exhibit)))
             is_binary = b"\0" in data

@@ -17,7 +17,8 @@ HISTORY_NOTE = (
 
 def attempt(host: Host, tool: Tool, repo: str | None, *, may_wait: bool) -> Outcome:
     db, caller = host.tracker.db, host.caller
-    asks_for_all = tool.tool_name() == "list_issues" and not tool.given().keys() & _NARROWING
+    is_list = tool.tool_name() in ("list_issues", "list_ready_issues")
+    asks_for_all = is_list and not tool.given().keys() & _NARROWING
     with db.reading():
         place = router.route(db, caller, tool, repo, host.cwd)
         if place.backend == "builtin" and place.project and not isinstance(tool, HostTool):

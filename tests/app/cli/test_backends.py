@@ -42,6 +42,7 @@ def test_work_from_before_init_is_pointed_to(muster, shop):
     muster("init")
 
     assert "project:none" in muster("list").err
+    assert "project:none" in muster("ready").err
     assert muster.keys("list", "project:none") == [earlier]
 
 

@@ -65,6 +65,7 @@ def test_colour_is_only_for_a_terminal_that_wants_it(terminal, monkeypatch):
         ("2026-03-02T09:29:59.900Z", "in 30m"),
         ("2026-03-02T09:59:59.900Z", "in 1h"),
         ("2026-03-02T10:30:00.000Z", "in 90m"),
+        ("2026-03-02T11:22:00.000Z", "in 2h 22m"),
     ],
 )
 def test_relative_times(at, words):

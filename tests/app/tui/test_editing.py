@@ -1,5 +1,7 @@
 """Each editing key, checked in the store."""
 
+from datetime import date
+
 import pytest
 
 from tests.support.proving import bundle
@@ -73,7 +75,7 @@ def test_undo_leaves_what_someone_changed_since(terminal, lark, key):
 
 def test_a_bad_value_is_refused_and_stays_to_be_corrected(terminal, owner, key):
     tui = terminal().type("D2026-04-1x\n")
-    assert "use a date like" in tui.toasts[0]
+    assert "is not a day" in tui.toasts[0]
     tui.press("backspace", "5", "enter").type("#many\n")
     assert owner.get_issue(id=key)["dueDate"] == "2026-04-15"
     assert "is a number" in tui.toasts[1]
@@ -177,3 +179,12 @@ def test_a_card_moves_across_the_board_with_the_cursor(terminal, owner, key):
     assert owner.get_issue(id=key)["state"] == "In Progress"
     assert tui.press("h").app.pane.selected_issues() == []
     assert tui.press("l", "B").selected.identifier == key
+
+
+def test_a_due_date_may_be_a_word_and_escape_clears_the_complaint(terminal, owner):
+    key = owner.new()
+    tui = terminal().type("Dsoon\n")
+    assert "is not a day" in tui.toasts[0]
+    assert tui.press("escape").toasts == []
+    tui.type("Dfri\n")
+    assert date.fromisoformat(owner.get_issue(id=key)["dueDate"]).weekday() == 4

@@ -65,3 +65,12 @@ def test_only_a_new_ask_rings_the_bell(terminal, lark, monkeypatch):
     lark.post_issue_ask(issueId=key, purpose="decision", body="Tabs or [b]spaces?")
     assert "Tabs or [b]spaces?" in tui.settle().toasts[0]
     assert (rings, "Mailbox·2" in tui.lines[0]) == (["ring"], True)
+
+
+def test_a_toast_points_to_the_mailbox_only_from_other_screens(terminal, lark):
+    key, tui = lark.new(), terminal()
+    lark.post_issue_ask(issueId=key, purpose="decision", body="Tabs?")
+    assert tui.settle().toasts[-1] == "Tabs?\nPress 2 for the Mailbox."
+    tui.press("2")
+    lark.post_issue_ask(issueId=key, purpose="decision", body="Spaces?")
+    assert tui.settle().toasts[-1] == "Spaces?"

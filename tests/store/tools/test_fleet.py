@@ -207,3 +207,10 @@ def test_a_lease_is_audited_with_its_issue_and_only_the_arguments_given(lark):
 
     assert entry["fields"] == ["issueId"]
     assert [each["identifier"] for each in entry["entities"]] == [key]
+
+
+def test_an_empty_queue_names_the_project_that_was_searched(owner, lark):
+    owner.save_project(name="Site")
+    owner.new("In no project")
+    with refused(match="nothing is ready in the project Site"):
+        lark.claim_next_issue(project="Site")

@@ -198,3 +198,9 @@ def test_reading_on_and_going_to_the_issue(terminal, keys):
     assert "oversold 0" not in tui.text
     assert "oversold 0" in tui.press("space").text
     assert tui.press("i").selected.identifier == keys["double-booking"]
+
+
+def test_a_log_asked_for_before_its_preview_arrives_opens_in_the_reader(terminal, keys):
+    tui = terminal().press("2", "G", "v")
+    assert tui.app.screen.is_modal and "test_volume_keys_scan PASSED" in tui.text
+    assert tui.toasts == []
