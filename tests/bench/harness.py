@@ -41,12 +41,12 @@ class Scale(NamedTuple):
     def home(self, issues, **shape):
         """A home of one's own, holding a copy of the generated store of that size."""
         name = "-".join(map(str, ["issues", issues, *shape.values()]))
-        return self._copy(name, lambda home: generate.fill(home, issues, **shape))
+        return self.copy_of(name, lambda home: generate.fill(home, issues, **shape))
 
     def fleet_home(self, days):
-        return self._copy(f"days-{days}", lambda home: generate.work_for(home, days))
+        return self.copy_of(f"days-{days}", lambda home: generate.work_for(home, days))
 
-    def _copy(self, name, make):
+    def copy_of(self, name, make):
         original, done = Home(self.folder / name), self.folder / f"{name}.done"
         if not done.exists():
             shutil.rmtree(original.folder, ignore_errors=True)

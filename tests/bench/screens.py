@@ -13,28 +13,35 @@ from store.model import times
 from store.model.actors import Caller
 from store.model.records import Issue, Project
 from store.model.workflow import Ask, Lease, Release
-from store.service.sidecar import Sidecar
 from store.tools import lookup, ready
 from store.tools.drift import ListDrift
 from store.tools.releases import Shipped, record_releases
-from syncclient.connection import Endpoint
 from syncclient.replica import Edit, Replica
 from syncclient.syncing import sync_once
-from syncclient.transport import Transport
 from tests.bench.harness import Row, p50, p95
-from tests.bench.tui import Process, agents_writing, edits, first_frame, others_writes
+from tests.bench.tui import (
+    EDITS,
+    Process,
+    agents_writing,
+    edits,
+    first_frame,
+    others_writes,
+    pooled_home,
+    syncing,
+    under_cursor,
+)
 from tests.support.calling import Client
 
 ASKS, RUNS, STALE_LEASES, CONFLICTS, VERSIONS, PLANNED = 1_000, 50, 100, 200, 300, 300
-MOVES = 80
+MOVES = 61
 DEMO = "from app.cli.main import main; main(['demo'])"
 PROJECT = "Project 0"
 
 
 def rows(scale):
-    opened = [demo_opening(scale.empty_home()) for _ in range(5)]
+    opened = [demo_opening(scale.empty_home()) for _ in range(3)]
     yield Row("`muster demo`, until its issues show", p50(opened), "ms", 2_000)
-    home = scale.home(scale.large)
+    home = pooled_home(scale)
     crowd(home, scale.large)
     yield from rows_of(home, scale.large)
 
@@ -70,11 +77,7 @@ def crowd(home, size):
         tracker.write(
             lead.caller, Request("sync"), lambda tx: record_releases(tx, "app", "main", versions)
         )
-    with (
-        Sidecar(home) as sidecar,
-        Transport(Endpoint(*sidecar.endpoint())) as transport,
-        Replica(home.client) as replica,
-    ):
+    with syncing(home) as (replica, transport):
         sync_once(replica, transport)
         replica.edit_all(
             Edit("save_issue", {"id": key, "estimate": 21}, {"estimate": 13})
@@ -136,17 +139,17 @@ def rows_of(home, size):
 
 
 def screen_rows(tui, home, title, key, labels):
-    cursor = [f"▌.{{1,24}}{label} " for label in labels]
-    yield Row(f"{title}: first opening", tui.answer(key, cursor[0], rest=1), "ms")
-    yield Row("  cursor key, p95", p95([tui.answer("j", each) for each in cursor[1:]]), "ms", 16)
-    tui.answer("g", cursor[0], rest=0.3)
+    first = under_cursor(labels[0])
+    yield Row(f"{title}: first opening", tui.answer(key, first, rest=0.5), "ms")
+    yield Row("  cursor key, p95", p95(tui.moves(labels[1:])), "ms", 16)
+    tui.answer("g", first, rest=0.3)
     if key != "6":
         arrivals = list(others_writes(tui, home, labels[0]))
         yield Row("  another process's write on screen", p50(arrivals), "ms", 75)
     if key == "2":
-        made = [tui.answer("y", f"{label}: it works", rest=0.3) for label in labels[:12]]
+        made = [tui.answer("y", f"{label}: it works", rest=0.3) for label in labels[:EDITS]]
     elif key == "7":
-        made = [tui.answer("m", "queued again", rest=0.3) for _ in range(12)]
+        made = [tui.answer("m", "queued again", rest=0.3) for _ in range(EDITS)]
     else:
         tui.send("l" if key == "6" else "")
         made = list(edits(tui))

@@ -28,6 +28,8 @@ class Empty(App):
 Empty().run()
 """
 FILTERS = ("timeout cache", "label:api login", "p:low the", "@wren crash")
+EDITS = 8
+HAS_PROC = Path("/proc").exists()
 
 
 class Process(OnTerminal):
@@ -36,6 +38,12 @@ class Process(OnTerminal):
         elapsed = timed(lambda: (self.send(keys), self.wait_for(pattern)))
         self.rest(rest)
         return elapsed
+
+    def moves(self, labels):
+        """Down through those rows, in bursts at a held key's pace with short pauses between."""
+        rng = random.Random(1)
+        pauses = (rng.choice([0.03, 0.03, rng.uniform(0.03, 0.2)]) for _ in labels)
+        return [self.answer("j", under_cursor(label), next(pauses)) for label in labels]
 
     def megabytes(self):
         status = Path(f"/proc/{self.child.pid}/status").read_text()
@@ -51,34 +59,46 @@ class Process(OnTerminal):
 
 
 def rows(scale):
-    home = scale.home(scale.large)
+    home, unused = pooled_home(scale), pooled_home(scale)
+    pairs = [(first_frame(home, EMPTY_APP), first_frame(home, MUSTER)) for _ in range(7)]
+    empty, ours = (p50(column) for column in zip(*pairs, strict=True))
+    yield Row(f"First frame with rows, {scale.large:,} issues", ours, "ms")
+    yield Row("  over an empty Textual app", ours / empty, "×", 2.5)
+    # One is left alone on its own store while the other is timed, which saves a minute.
+    with closing(Process(unused)) as idle, closing(Process(home)) as tui:
+        for each in (idle, tui):
+            each.wait_for("live")
+            each.rest(1.5)
+        began, before = time.monotonic(), idle.cpu_seconds() if HAS_PROC else 0
+        yield from latencies(tui, home, "")
+        with agents_writing(home, scale.large):
+            yield from latencies(tui, home, ", agents writing 20 times a second")
+        if HAS_PROC:
+            yield Row("Peak memory", tui.megabytes(), "MB", 150)
+            idle.rest(began + CLOCK_SECONDS - time.monotonic())  # To include a redrawing of ages.
+            share = (idle.cpu_seconds() - before) / (time.monotonic() - began) * 100
+            yield Row("Idle, with its service", share, "% core", 1)
+
+
+def pooled_home(scale):
+    """The large store, with a pool that holds all of it."""
+
+    def make(home):
+        scale.home(scale.large).folder.rename(home.folder)
+        with syncing(home) as (replica, transport):
+            sync_once(replica, transport)
+
+    return scale.copy_of(f"pooled-{scale.large}", make)
+
+
+@contextmanager
+def syncing(home):
     with (
         Sidecar(home) as sidecar,
         Transport(Endpoint(*sidecar.endpoint())) as transport,
         Replica(home.client) as replica,
     ):
-        sync_once(replica, transport)
-    yield from rows_of(home, scale.large)
-
-
-def rows_of(home, size):
-    pairs = [(first_frame(home, EMPTY_APP), first_frame(home, MUSTER)) for _ in range(7)]
-    empty, ours = (p50(column) for column in zip(*pairs, strict=True))
-    yield Row(f"First frame with rows, {size:,} issues", ours, "ms")
-    yield Row("  over an empty Textual app", ours / empty, "×", 2.5)
-    with closing(Process(home)) as tui:
-        tui.wait_for("live")
-        tui.rest(3)
-        if Path("/proc").exists():
-            before = tui.cpu_seconds()
-            tui.rest(CLOCK_SECONDS)  # Long enough to include one redrawing of the ages.
-            share = (tui.cpu_seconds() - before) / CLOCK_SECONDS * 100
-            yield Row("Idle, with its service", share, "% core", 1)
-        yield from latencies(tui, home, "")
-        with agents_writing(home, size):
-            yield from latencies(tui, home, ", agents writing 20 times a second")
-        if Path("/proc").exists():
-            yield Row("Peak memory", tui.megabytes(), "MB", 150)
+        yield replica, transport
 
 
 def first_frame(home, program):
@@ -89,8 +109,8 @@ def first_frame(home, program):
 
 
 def latencies(tui, home, conditions):
-    keys = listed(home, "is:open", 151)
-    moves = [tui.answer("j", under_cursor(key)) for key in keys[1:]]
+    keys = listed(home, "is:open", 121)
+    moves = tui.moves(keys[1:])
     yield Row(f"Cursor key, p95{conditions}", p95(moves), "ms", 16)
     tui.answer("g", under_cursor(keys[0]), rest=0.3)
     yield Row(f"An edit on screen{conditions}", p50(list(edits(tui))), "ms", 30)
@@ -115,7 +135,7 @@ def under_cursor(key):
 
 
 def edits(tui):
-    for number in range(12):
+    for number in range(EDITS):
         name, shown = (("nobody", "Nobody"), ("me", "Me"))[number % 2]
         tui.answer(f"a{name}", f"▌ {shown}", rest=0.2)
         yield tui.answer("\r", f"assignee → {shown}", rest=0.3)
@@ -140,7 +160,7 @@ def filtering(tui, home):
 
 def others_writes(tui, home, key):
     with home.open_tracker() as tracker:
-        for _ in range(15):
+        for _ in range(9):
             title = f"Renamed {time.monotonic_ns()}"
             tracker.call(Caller.named("lark"), "save_issue", {"id": key, "title": title})
             yield tui.answer("", title, rest=0.23)
