@@ -1,7 +1,6 @@
 """Where one user's Muster keeps its files."""
 
 import os
-import sys
 from pathlib import Path
 
 from store.db.database import Database
@@ -49,10 +48,6 @@ class Home:
 
 
 def _usual_folder() -> str:
-    # Loading platformdirs takes longer than a write, so the plainest case goes without it.
-    base = os.environ.get("XDG_DATA_HOME") or f"{os.environ.get('HOME', '.')}/.local/share"
-    if sys.platform == "linux" and base.startswith("/"):
-        return f"{base}/muster"
-    import platformdirs
+    import platformdirs  # It takes longer to load than a write does, and MUSTER_HOME needs none.
 
     return platformdirs.user_data_dir("muster", appauthor=False)

@@ -48,8 +48,6 @@ class Entry(Shape, kw_only=True):
     """The `tool` and `arguments` that would undo it."""
     not_before: str | None = None
     attempts: int = 0
-    is_committed: bool = False
-    """Its key is known to be spent, by a commit that applied it or by a refusal."""
     reason: str | None = None
     message: str | None = None
     conflicts: list[Json] = []  # noqa: RUF012

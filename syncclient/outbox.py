@@ -104,7 +104,7 @@ class Outbox:
 
     def note_applied(self, key: str) -> None:
         if (entry := self.with_key(key)) and entry.state == "sent":
-            entry.state = "retired" if entry.is_committed else "applied"
+            entry.state = "applied"
             self.save(entry)
 
     def note_refused(self, key: str, refusal: Refusal) -> None:
@@ -118,7 +118,6 @@ class Outbox:
             return
         entry.state = "held" if refusal.reason == "store_replaced" else "refused"
         entry.reason, entry.message, entry.conflicts = refusal.reason, refusal.detail, conflicts
-        entry.is_committed = True
         self.save(entry)
         self.hold_dependents(entry)
 
@@ -126,15 +125,11 @@ class Outbox:
         entry = self.with_key(commit.idempotency_key) if commit.idempotency_key else None
         if entry is None or entry.actor.key != commit.actor.key:
             return
-        is_news, entry.is_committed = not entry.is_committed, True
-        if commit.deltas or entry.state == "applied":
-            # A commit that changed something was no refusal, so the reply need not be awaited.
+        if not commit.refused:
             self.retire(entry)
-        elif is_news and entry.state in ("held", "refused") and entry.reason != "actor_changed":
-            # A late copy of the request arrived. Sending it again only asks what came of that.
+        elif entry.state == "applied":
+            # It was applied in a history since undone. Sending it again fetches this refusal.
             self.requeue(entry, new_key=False)
-        else:
-            self.save(entry)
 
     def retire(self, entry: Entry) -> None:
         entry.state, entry.reason, entry.message = "retired", None, None
@@ -159,7 +154,7 @@ class Outbox:
     def requeue(self, entry: Entry, *, new_key: bool) -> None:
         """Put it back in its old place, and after it whatever it held up."""
         if new_key:
-            entry.key, entry.attempts, entry.is_committed = random_id(), 0, False
+            entry.key, entry.attempts = random_id(), 0
         entry.state = "sent" if entry.attempts else "queued"
         entry.reason, entry.message, entry.conflicts, entry.held_by = None, None, [], None
         self.save(entry)

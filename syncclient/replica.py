@@ -266,7 +266,7 @@ class Replica:
         """The old entry itself, where its key still stands: it may yet arrive, or never left."""
         actor = self._tx(state).actor
         is_intact = (old.store_id, old.actor.key) == (state.store_id, actor.key)
-        if old.state == "held" and is_intact and not changes and not old.is_committed:
+        if old.state == "held" and is_intact and not changes:
             return old
         arguments = {k: v for k, v in (old.arguments | changes).items() if v is not UNSET}
         arguments.pop("ifUpdatedAt", None)

@@ -33,14 +33,12 @@ def after_bootstrap(
         if _is_covered(receipt, state):
             outbox.retire(entry)
         elif receipt and receipt.state == "applied":
-            entry.state, entry.is_committed = "applied", False
+            entry.state = "applied"
             outbox.save(entry)
         elif entry.state in ("held", "refused"):
-            entry.is_committed = receipt is not None
-            outbox.save(entry)
+            continue
         elif history_changed and entry.actor.key == state.actor_key:
             was_done = entry.state in ("applied", "retired")
-            entry.is_committed = receipt is not None
             outbox.hold(entry, *(_LOST if was_done else _REPLACED))
         elif receipt:
             refusal = Refusal(receipt.detail or "", receipt.reason, **receipt.extra)

@@ -141,6 +141,7 @@ class Journal:
             actor=actor,
             tool=request.tool,
             idempotency_key=request.key,
+            refused=refusal is not None,
             deltas=msgspec.Raw(canonical(deltas_of(tx.changes.values()))),
             prev_hash="",
         )

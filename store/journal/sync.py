@@ -100,6 +100,7 @@ def subscribe(tracker: Tracker, caller: Caller, command: wire.Subscribe) -> wire
                     actor=commit.actor,
                     tool=commit.tool,
                     idempotency_key=commit.idempotency_key,
+                    refused=commit.refused,
                     deltas=[d for d in _decode_deltas(commit.deltas) if _concerns(d, wanted)],
                     hash=commit.hash,
                 )

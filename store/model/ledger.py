@@ -92,6 +92,7 @@ class Commit(Shape, kw_only=True):
     actor: Actor
     tool: str
     idempotency_key: str | None = None
+    refused: bool = False
     deltas: msgspec.Raw
     """A list of `Delta`, left encoded: proving and relaying commits need not parse it."""
     prev_hash: str

@@ -107,6 +107,8 @@ class WireCommit(Shape, kw_only=True):
     actor: Actor
     tool: str
     idempotency_key: str | None = None
+    refused: bool = False
+    """A refusal has no deltas. Nor has a write to groups that the client does not follow."""
     deltas: list[Delta]
     hash: str
 

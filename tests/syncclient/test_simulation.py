@@ -20,6 +20,12 @@ def test_clients_converge_and_no_edit_is_lost_doubled_or_flashed_back(first):
             World(tracker, seed).run()
 
 
+@pytest.mark.parametrize("seed", [761, 1076, 1328, 3121])
+def test_seeds_that_once_found_a_fault(seed):
+    with Tracker(Sqlite(None), FakeClock()) as tracker:
+        World(tracker, seed).run()
+
+
 @pytest.mark.both_databases
 @pytest.mark.parametrize("seed", range(-4, 0))
 def test_the_same_on_each_database(tracker, seed):

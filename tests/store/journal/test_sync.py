@@ -82,7 +82,7 @@ def test_every_commit_comes_even_when_it_holds_nothing_for_the_groups(owner, sit
     page = subscribe(owner, [site], 1)
 
     assert [(c["syncId"], len(c["deltas"])) for c in page["commits"]] == [(2, 0), (3, 0), (4, 1)]
-    assert page["commits"][1]["idempotencyKey"] == "k"
+    assert (page["commits"][1]["idempotencyKey"], page["commits"][1]["refused"]) == ("k", True)
     assert subscribe(owner, [site], 1, limit=2)["hasMore"]
 
 
