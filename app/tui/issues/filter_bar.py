@@ -17,7 +17,7 @@ from store.tools import filters
 if TYPE_CHECKING:
     from app.tui.issues.pane import IssuesPane
 
-EXAMPLE = "is:open p:urgent label:api @lark timeout"
+EXAMPLE = "No filter. Try is:open p:urgent label:api @lark timeout"
 
 
 class _Completions(Suggester):
