@@ -28,7 +28,7 @@ CLOCK_SECONDS = 60
 """How often ages are redrawn, and leases seen to run out, while nothing is written."""
 REST_AFTER_RELOAD, REST_AFTER_COUNT = 4, 12
 """Multiples of the time that the work took. However fast agents write, most time is left over."""
-LULL_SECONDS, PATIENCE_SECONDS = 0.06, 1.0
+LULL_SECONDS, PATIENCE_SECONDS = 0.08, 1.0
 """Work that no key asked for waits for a gap in the keys. The rows wait only so long."""
 
 _LINK_WORDS = {

@@ -1,5 +1,6 @@
 """What the shell expects of a screen, and the list beside a detail that most screens are."""
 
+import time
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
@@ -17,6 +18,8 @@ from store.tools.context import Tx
 
 DETAIL_DELAY = 0.05
 """Longer than a held key takes to repeat, so that the cursor never waits for a detail."""
+REST_AFTER_DETAIL = 20
+"""A multiple of the time that it took, so that a long history is not reread on every write."""
 
 
 class Pane(InMuster):
@@ -49,6 +52,7 @@ class SplitPane(Pane):
         super().__init__(classes=classes)
         self.list = RowList(markable=markable, lines=lines, classes="panel list")
         self.detail = Document(classes="panel detail")
+        self._detail_rested_at = 0.0
 
     def fill(self, tx: Tx) -> None:
         """Give the list its rows."""
@@ -63,11 +67,20 @@ class SplitPane(Pane):
             yield self.detail
 
     def reload(self, tx: Tx) -> None:
+        """The rows go out a frame before the detail, which takes longer to draw."""
         self.fill(tx)
+        self.set_class(self.list.current is None, "empty")
+        wait = max(DETAIL_DELAY / 2, self._detail_rested_at - time.monotonic())
+        self.muster.soon(wait, self._refresh_detail, name=f"change in {type(self)}")
+
+    def _refresh_detail(self) -> None:
         if self.list.current and self.list.current.key != self.detail.subject:
             self.show_detail_soon()
-        else:
-            self.show_detail(tx)
+            return
+        began = time.thread_time()
+        self._show_detail_now()
+        rest = min((time.thread_time() - began) * REST_AFTER_DETAIL, 0.5)
+        self._detail_rested_at = time.monotonic() + rest
 
     def show_detail(self, tx: Tx) -> None:
         row = self.list.current

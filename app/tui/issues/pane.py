@@ -1,7 +1,6 @@
 """Screen 1: the issues, as a list or a board, beside the one that is selected."""
 
 import re
-import time
 from collections.abc import Iterable
 from functools import partial
 
@@ -32,8 +31,6 @@ from store.tools.context import Tx
 from store.tools.issue_views import name_of
 
 TYPING_PAUSE = 0.15
-REST_AFTER_DETAIL = 20
-"""A multiple of the time that it took, so that a long history is not reread on every write."""
 
 
 class IssuesPane(SplitPane):
@@ -49,7 +46,6 @@ class IssuesPane(SplitPane):
         self.filter_bar = FilterBar(self)
         self.notice = Line(id="notice")
         self.catalogue = Catalogue(workspace, self.view)
-        self._detail_rested_at = 0.0
 
     def compose(self) -> ComposeResult:
         yield from (self.filter_bar, self.notice)
@@ -119,22 +115,6 @@ class IssuesPane(SplitPane):
         self.show_detail_soon()
 
     # Drawing
-
-    def reload(self, tx: Tx) -> None:
-        """The rows go out a frame before the detail, which takes longer to draw."""
-        self.fill(tx)
-        self.set_class(self.list.current is None, "empty")
-        wait = max(DETAIL_DELAY / 2, self._detail_rested_at - time.monotonic())
-        self.muster.soon(wait, self._refresh_detail, name="issue changed")
-
-    def _refresh_detail(self) -> None:
-        if self.list.current and self.list.current.key != self.detail.subject:
-            self.show_detail_soon()
-            return
-        began = time.thread_time()
-        self._show_detail_now()
-        rest = min((time.thread_time() - began) * REST_AFTER_DETAIL, 0.5)
-        self._detail_rested_at = time.monotonic() + rest
 
     def fill(self, tx: Tx) -> None:
         if self.view.project not in (None, UNPROJECTED) and not tx.get(Project, self.view.project):

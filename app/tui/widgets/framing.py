@@ -27,7 +27,7 @@ class Framing(StylesCache):
         self._bare_line = widget.render_line
         return super().render_widget(widget, crop)
 
-    def render_line(self, styles: StylesBase, y: int, *rest: Any) -> Strip:  # type: ignore[override]
+    def render_line(self, styles: StylesBase, y: int, *rest: Any) -> Strip:
         if y not in self._inside:
             return super().render_line(styles, y, *rest)
         bare = self._bare_line(y - self._inside.start)

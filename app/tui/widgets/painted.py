@@ -33,17 +33,18 @@ class Painted(InMuster):
 
     def paint(self, text: Text, style: str = "none") -> Strip:
         """One line, as wide as the widget, over the background that `style` names."""
-        console = theme.console(self.app.theme)
+        console, width = theme.console(self.app.theme), self.size.width
         ground = self.ground + console.get_style(style)
-        line = Strip(Text.assemble(text).render(console)).adjust_cell_length(self.size.width)
-        return Strip(Segment.simplify(Segment.apply_style(line, ground)), self.size.width)
+        line = Segment.adjust_line_length(list(Text.assemble(text).render(console)), width)
+        return Strip(Segment.simplify(Segment.apply_style(line, ground)), width)
 
     def paint_block(self, block: RenderableType) -> Iterator[Strip]:
         """Anything that Rich can draw, wrapped to the widget's width."""
         console, width = theme.console(self.app.theme), max(self.size.width, 1)
+        ground = self.ground
         segments = console.render(block, console.options.update(width=width, height=None))
         for line in Segment.split_and_crop_lines(segments, width, include_new_lines=False):
-            yield Strip(Segment.apply_style(line, self.ground), width)
+            yield Strip(Segment.apply_style(line, ground), width)
 
     def label(self, *, title: str | None = None, subtitle: str | None = None) -> None:
         """Write on the border. That redraws the whole widget, so only a change is written."""

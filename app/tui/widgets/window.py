@@ -33,8 +33,10 @@ class Window:
             self.to_first()
             return
         self._around(row, line=self.cursor - self.top)
-        if was_at_top and self._has_first and self.cursor < self.height:
-            self.top = 0
+        if was_at_top:
+            self._hold(above=self.height, below=0)
+            if self._has_first and self.cursor < self.height:
+                self.top = 0
 
     def select(self, key: str) -> bool:
         shown = [row.key for row in self.visible]

@@ -80,6 +80,15 @@ def test_a_slow_view_still_follows_edits_and_new_issues(terminal, lark, monkeypa
     assert "In Progress 1" in tui.text
 
 
+def test_a_list_at_its_top_shows_the_rows_that_arrive_above_the_cursor():
+    window = Window()
+    window.height = 20
+    window.reload(numbered(range(15, 100)))
+    window.reload(numbered(range(1, 100)))
+    assert [row.value for row in window.visible] == list(range(1, 21))
+    assert window.current.value == 15
+
+
 def numbered(numbers):
     """Every seventh row is a heading."""
     return FixedRows(Row(str(n), str, n, is_heading=n % 7 == 0) for n in numbers)
