@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import gc
 import math
 import time
 from collections.abc import Callable
@@ -30,6 +31,7 @@ REST_AFTER_RELOAD, REST_AFTER_COUNT = 4, 12
 """Multiples of the time that the work took. However fast agents write, most time is left over."""
 LULL_SECONDS, PATIENCE_SECONDS = 0.08, 1.0
 """Work that no key asked for waits for a gap in the keys. The rows wait only so long."""
+TIDY_SECONDS, TIDY_AFTER_COLLECTIONS = 1.5, 300
 
 _LINK_WORDS = {
     "live": ("● live", "success"),
@@ -61,6 +63,7 @@ class Live:
         self.workspace.on_change = lambda: loop.call_soon_threadsafe(self._changed, context=context)
         self.reload()
         self.app.set_interval(CLOCK_SECONDS, self.reload)
+        self.app.set_interval(TIDY_SECONDS, self._tidy)
         self.app.call_after_refresh(self.workspace.link.start)
 
     def stop(self) -> None:
@@ -76,6 +79,12 @@ class Live:
         await self._lull(until=time.monotonic() + PATIENCE_SECONDS)
         self._is_reload_coming = False
         self.reload()
+
+    def _tidy(self) -> None:
+        """A full collection takes many frames, so have it while the keyboard rests."""
+        is_resting = time.monotonic() - self._pressed_at > TIDY_SECONDS
+        if is_resting and gc.get_count()[2] > TIDY_AFTER_COLLECTIONS:
+            gc.collect()
 
     def note_key(self) -> None:
         self._pressed_at = time.monotonic()
