@@ -45,6 +45,12 @@ class Request(NamedTuple):
         return cls(tool.tool_name(), arguments, key)
 
     @property
+    def fields(self) -> list[str]:
+        """The names of what it sets. For a transaction, that is what its operations set."""
+        parts = [operation.arguments for operation in self.arguments.get("operations", ())]
+        return sorted({name for arguments in parts or [self.arguments] for name in arguments})
+
+    @property
     def fingerprint(self) -> str:
         return sha256(canonical((self.tool, self.arguments)))
 
@@ -128,7 +134,7 @@ class Journal:
             outcome=receipt.state,
             actor=actor,
             idempotency_key=request.key,
-            fields=sorted(request.arguments),
+            fields=request.fields,
             entities=_entities(list(tx.changes.values())),
             target=_target(tx, request) if refusal else None,
             reason=receipt.reason,

@@ -95,6 +95,7 @@ def test_a_transaction_is_one_commit_whose_operations_see_each_other(tracker, la
 
     made, edited = lark.sync_transaction(idempotencyKey="k", operations=operations)["results"]
 
+    assert lark.list_audit_events()["events"][0]["fields"] == ["id", "priority", "title"]
     assert made["updatedAt"] < edited["updatedAt"] == tracker.head().at
     assert tracker.head().sync_id == 1
 
