@@ -1,5 +1,6 @@
 """The hash chains over events, audit entries and commits, and their proof."""
 
+from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
@@ -14,7 +15,8 @@ from store.model.workflow import Event
 
 Link = Event | AuditEntry | Commit
 
-_HASH_FIELD_BYTES = len(',"hash":""') + 64
+_HASH_BYTES = len(',"hash":""') + 64
+_EVENT_COLUMNS = ("seq", "id", "issue_id", "type", "at")
 
 
 class Chain(NamedTuple):
@@ -22,8 +24,8 @@ class Chain(NamedTuple):
     kind: type[Link]
     length: int
     tip: str
-    copied: str
-    """The columns that repeat part of a link, by which readers find it."""
+    copied: dict[str, str]
+    """Each column that readers find a link by, `seq` first → the field that it repeats."""
 
 
 def seal(link: Link, previous_hash: str) -> str:
@@ -66,42 +68,38 @@ def guard(db: Database) -> None:
 
 def _chains(head: Head) -> list[Chain]:
     return [
-        Chain("events", Event, head.event_seq, head.event_hash, "seq, id, issue_id, type, at"),
-        Chain("audit", AuditEntry, head.sync_id, head.audit_hash, "seq"),
-        Chain("commits", Commit, head.sync_id, head.sync_hash, "seq, hash"),
+        Chain(
+            "events",
+            Event,
+            head.event_seq,
+            head.event_hash,
+            {name: name for name in _EVENT_COLUMNS},
+        ),
+        Chain("audit", AuditEntry, head.sync_id, head.audit_hash, {"seq": "seq"}),
+        Chain("commits", Commit, head.sync_id, head.sync_hash, {"seq": "sync_id", "hash": "hash"}),
     ]
 
 
 def _prove(db: Database, chain: Chain) -> None:
     decode = msgspec.json.Decoder(chain.kind).decode
+    place = attrgetter(*chain.copied.values(), "prev_hash")
     count, tip = 0, ""
-    query = f"SELECT seq, data, {chain.copied} FROM {chain.table} ORDER BY seq"
-    for seq, data, *copied in db.stream(query):
-        count += 1
-        if seq != count:
+    query = f"SELECT data, {', '.join(chain.copied)} FROM {chain.table} ORDER BY seq"
+    for count, row in enumerate(db.stream(query), start=1):
+        if row[1] != count:
             raise _broken(db, chain, f"entry {count} is missing")
         try:
-            link = decode(data)
-        except (msgspec.DecodeError, TypeError):
-            raise _broken(db, chain, f"entry {seq} cannot be read") from None
-        if link.prev_hash != tip or copied != _copied(link) or not _is_sealed(link, data):
-            raise _broken(db, chain, f"entry {seq} was edited or moved")
-        tip = link.hash
+            link = decode(data := row[0].encode())
+        except (msgspec.DecodeError, AttributeError):
+            raise _broken(db, chain, f"entry {count} cannot be read") from None
+        is_in_place = place(link) == (*row[1:], tip)
+        tip, link.hash = link.hash, ""
+        hashed = canonical(link)
+        # Decoding skips fields that it does not know, so the length shows whether any were added.
+        if not (is_in_place and sha256(hashed) == tip and len(data) == len(hashed) + _HASH_BYTES):
+            raise _broken(db, chain, f"entry {count} was edited or moved")
     if (count, tip) != (chain.length, chain.tip):
         raise _broken(db, chain, f"it ends at entry {count}, not as the last commit left it")
-
-
-def _copied(link: Link) -> list[object]:
-    if isinstance(link, Event):
-        return [link.seq, link.id, link.issue_id, link.type, link.at]
-    return [link.sync_id, link.hash] if isinstance(link, Commit) else [link.seq]
-
-
-def _is_sealed(link: Link, data: str) -> bool:
-    claimed, link.hash = link.hash, ""
-    hashed, link.hash = canonical(link), claimed
-    # Decoding skips fields that it does not know, so the length shows whether any were added.
-    return sha256(hashed) == claimed and len(data.encode()) == len(hashed) + _HASH_FIELD_BYTES
 
 
 def _broken(db: Database, chain: Chain, how: str) -> Damaged:

@@ -2,14 +2,21 @@
 
 import os
 import re
+from functools import cache
+from typing import Any
 
 UUID_PATTERN = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
 
 
 def sha256(data: bytes) -> str:
+    return _hasher()(data).hexdigest()
+
+
+@cache
+def _hasher() -> Any:
     import hashlib  # Loading OpenSSL takes milliseconds that reads never need.
 
-    return hashlib.sha256(data).hexdigest()
+    return hashlib.sha256
 
 
 def random_id() -> str:

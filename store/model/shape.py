@@ -7,6 +7,8 @@ import msgspec
 T = TypeVar("T")
 Json = dict[str, Any]
 
+_SORTING = msgspec.json.Encoder(order="sorted")
+
 
 class Shape(msgspec.Struct, rename="camel", omit_defaults=True):
     """Snake case in Python, camel case in JSON, where a field at its default is left out."""
@@ -31,4 +33,4 @@ def encode(value: object) -> str:
 
 def canonical(value: object) -> bytes:
     """Compact, key-sorted JSON: the form that is hashed."""
-    return msgspec.json.encode(value, order="sorted")
+    return _SORTING.encode(value)
