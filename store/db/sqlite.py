@@ -57,7 +57,9 @@ class Sqlite(Database):
             self._execute_in_turn("PRAGMA journal_mode = WAL")
             self._connection.executescript(
                 "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;"
-                "PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 16000000"
+                "PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 16000000;"
+                # A write is some 25 pages, so the usual 1,000 would make one in 40 a checkpoint.
+                "PRAGMA wal_autocheckpoint = 3500"
             )
             self._connection.create_function("lowercase", 1, _lowercase, deterministic=True)
 
