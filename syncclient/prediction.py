@@ -63,7 +63,10 @@ def predict(db: Database, state: PoolState, entry: Entry) -> Any:
         result = catalog.parse(entry.tool, unguarded).run(tx)
     db.execute_many(
         "INSERT OR IGNORE INTO confirmed (model, id, home, data) VALUES (?, ?, ?, ?)",
-        [(*key, *(change.before or (None, None))) for key, change in tx.changes.items()],
+        [
+            (*key, change.before and change.before.home, change.before and change.before.data)
+            for key, change in tx.changes.items()
+        ],
     )
     return result
 

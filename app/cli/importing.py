@@ -58,7 +58,7 @@ def import_(
             "an import writes to the store itself, and this is a client of a service; copy the "
             "file to the service's machine and run `muster import` there, without MUSTER_URL"
         )
-    gc.set_threshold(50_000)  # Or it walks every key of a large file many times over.
+    gc.set_threshold(500_000)  # Or it walks every key of a large file many times over.
     has_store = session.home.database_url or session.home.store.exists()
     store = nullcontext(session.tracker) if has_store or not dry_run else Tracker(Sqlite(None))
     with store as tracker, showing_progress(session) as progress:

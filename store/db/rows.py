@@ -1,20 +1,23 @@
 """Puts records into rows and keeps their indexes in step. It knows nothing of what they mean."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from store.db.database import Database
 from store.db.tables import TABLES, Table
 
 
-class Image(NamedTuple):
+class Image(Struct, frozen=True, gc=False):
     """A record exactly as its row holds it."""
 
     home: str
     data: str
 
 
-class Placed(NamedTuple):
+class Placed(Struct, frozen=True, gc=False):
     """A record beside its image, so that neither is worked out twice."""
 
     record: Any
@@ -30,22 +33,27 @@ def read(db: Database, table: Table[Any], record_id: str) -> Image | None:
 def insert(db: Database, table: Table[Any], rows: Sequence[Placed]) -> None:
     if not rows:
         return
-    names = ("id", "home", "data", *table.columns(rows[0].record))
+    records = [row.record for row in rows]
+    names = ("id", "home", "data", *table.columns(records[0]))
     db.execute_many(
         f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})",
-        [(record.id, *image, *table.columns(record).values()) for record, image in rows],
+        [
+            (row.record.id, row.image.home, row.image.data, *table.columns(row.record).values())
+            for row in rows
+        ],
     )
     for name, values in table.lists.items():
-        _add(db, name, [(record.id, value) for record, _ in rows for value in set(values(record))])
+        listing = filter(values, records)
+        _add(db, name, [(record.id, value) for record in listing for value in set(values(record))])
     if table.words:
-        db.index_words(table.name, [(record.id, table.words(record)) for record, _ in rows])
+        db.index_words(table.name, [(record.id, table.words(record)) for record in records])
 
 
 def update(db: Database, table: Table[Any], old: Image, new: Placed) -> None:
     """Write only what differs, so that indexes on the other columns are left alone."""
     before, after = table.decode(old.data), new.record
-    was = table.columns(before) | old._asdict()
-    now = table.columns(after) | new.image._asdict()
+    was = table.columns(before) | asdict(old)
+    now = table.columns(after) | asdict(new.image)
     changed = {name: value for name, value in now.items() if value != was[name]}
     if not changed:
         return

@@ -66,7 +66,7 @@ class Comments(Writer[incoming.Comment, Comment]):
         where = one_of("id", [self.id_of(tx, each.ref) for each in chunk])
         found = tx.db.execute(f"SELECT id FROM audit_entities WHERE {where.text}", where.params)
         self._once_here = {comment_id for (comment_id,) in found}
-        tx.find_many(Issue, [self.source.id_of("issue", c.issue) for c in chunk if c.issue])
+        tx.find_many(Issue, [self.references.id_of(tx, Issue, c.issue) for c in chunk if c.issue])
         super().write(tx, [each for each in chunk if not each.removed_at])
         for each in chunk:
             if each.removed_at:

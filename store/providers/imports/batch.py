@@ -7,7 +7,7 @@ Only their refs, and the relations between issues, stay in memory.
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from tempfile import SpooledTemporaryFile
-from typing import IO, NamedTuple, Self, TypeVar
+from typing import IO, Self, TypeVar
 
 import msgspec
 
@@ -24,7 +24,7 @@ COMMIT_BYTES = 1_000_000
 IN_MEMORY_BYTES = 8_000_000
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, gc=False):
     """The version of a record that will be imported."""
 
     line: int

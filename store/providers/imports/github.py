@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from msgspec import UNSET, Struct
@@ -21,7 +22,9 @@ CLOSED_AS: dict[str, tuple[str, Category]] = {
 OUTSIDERS = ("NONE", "FIRST_TIMER", "FIRST_TIME_CONTRIBUTOR", "MANNEQUIN")
 
 _ADDRESS = re.compile(r"/([^/]+/[^/]+)/(issues|pulls?)/(\d{1,18})/?$")
-_PULL_REQUEST_FIELDS = ("pull_request", "isPullRequest", "headRefName", "head", "mergedAt")
+_address_in = lru_cache(maxsize=1)(_ADDRESS.search)  # Each record is asked several times.
+_COLOR = re.compile("[0-9a-fA-F]{6}")
+_PULL_REQUEST_FIELDS = {"pull_request", "isPullRequest", "headRefName", "head", "mergedAt"}
 _CLI_NAMES = {
     "user": "author",
     "html_url": "url",
@@ -107,6 +110,7 @@ class GitHub(Reader):
     def __init__(self, records: Iterable[Located]) -> None:
         super().__init__()
         self._records = records
+        self._labels: dict[str, Ref] = {}
         self._repositories = {_repository(record).lower() for _, record in records if record} - {""}
 
     @property
@@ -126,11 +130,11 @@ class GitHub(Reader):
     def _issues(self) -> Iterator[Located]:
         for where, record in self._records:
             if record is None:
-                yield Located(where, None)
+                yield where, None
             elif _is_pull_request(record):
                 self.note(f"#{record.get('number', '?')}", "a pull request", "issue")
             else:
-                yield Located(where, _as_the_cli_names_it(record))
+                yield where, _as_the_cli_names_it(record)
 
     def _issue(self, each: _Issue) -> Issue:
         ref, key = self._names(each.repository, each.number)
@@ -197,9 +201,12 @@ class GitHub(Reader):
         label = _Label(label) if isinstance(label, str) else label
         if not (name := label.name.strip()):
             return None
-        is_hex = re.fullmatch("[0-9a-fA-F]{6}", label.color or "")
-        color = f"#{label.color}".lower() if is_hex else UNSET
-        return self.label(name, color=color, description=label.description or UNSET)
+        if name not in self._labels:
+            color = f"#{label.color}".lower() if _COLOR.fullmatch(label.color or "") else UNSET
+            self._labels[name] = self.label(
+                name, color=color, description=label.description or UNSET
+            )
+        return self._labels[name]
 
     def _milestone(self, key: str, each: _Issue) -> Ref | None:
         found = _Milestone(each.milestone) if isinstance(each.milestone, str) else each.milestone
@@ -255,7 +262,7 @@ def _as_the_cli_names_it(record: Json) -> Json:
 
 def _address(record: Json) -> re.Match[str] | None:
     url = record.get("html_url") or record.get("url")
-    return _ADDRESS.search(url[-400:]) if isinstance(url, str) else None
+    return _address_in(url[-400:]) if isinstance(url, str) else None
 
 
 def _repository(record: Json) -> str:
@@ -270,7 +277,7 @@ def _is_pull_request(record: Json) -> bool:
     if (address := _address(record)) and address[2] != "issues":
         return True
     # Early versions of the API gave every issue a `pull_request` full of nulls.
-    marks = (record.get(field) for field in _PULL_REQUEST_FIELDS)
+    marks = map(record.get, record.keys() & _PULL_REQUEST_FIELDS)
     return any(any(mark.values()) or not mark if isinstance(mark, dict) else mark for mark in marks)
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, Any, TypeVar
 
 import msgspec
 
@@ -22,10 +22,8 @@ _LIST = re.compile(r"\[\s*\{")
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
-class Located(NamedTuple):
-    where: str
-    record: Json | None
-    """None where the text is not a JSON object."""
+Located = tuple[str, Json | None]
+"""Where a record is, and the record: None where the text is not a JSON object."""
 
 
 class JsonRecords:
@@ -42,9 +40,9 @@ class JsonRecords:
             )
             if isinstance(inner, list):
                 for number, each in enumerate(inner, 1):
-                    yield Located(f"record {number}", each if isinstance(each, dict) else None)
+                    yield f"record {number}", each if isinstance(each, dict) else None
             else:
-                yield Located(where, record)
+                yield where, record
 
 
 class _Scan:
@@ -62,7 +60,7 @@ class _Scan:
             number += 1
             where = f"record {number}" if self._is_list else f"line {self._line}"
             record = self._record()
-            yield Located(where, record if isinstance(record, dict) else None)
+            yield where, record if isinstance(record, dict) else None
 
     def _reach_a_record(self) -> bool:
         while True:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 
 from msgspec import UNSET
 
@@ -81,7 +82,7 @@ class LinearCsv(Reader):
             if fault or not _KEY.fullmatch(cells["id"]):
                 continue
             signs[status_name(cells.get("status", "")).lower()][_sign(cells)] += 1
-            filled.update(heading for heading in unread if cells[heading])
+            filled.update(filter(cells.get, unread))
             for heading in dated:
                 if cells[heading][:1].isdigit():
                     self._dates.observe(f"line {line}", cells[heading])
@@ -151,7 +152,8 @@ class LinearCsv(Reader):
         milestone = cells.get("projectmilestone", cells.get("milestone"))
         if issue.project:
             project = self.described(Project, issue.project)
-            project.teams = sorted({*(project.teams or ()), team.lower()})
+            if team.lower() not in (teams := project.teams or []):
+                project.teams = sorted([*teams, team.lower()])
         if milestone and issue.project:
             ref = f"{issue.project}/{milestone}"
             issue.milestone = self.named(Milestone, ref, name=milestone, project=issue.project)
@@ -204,6 +206,7 @@ def _listed(cell: str) -> list[str]:
     return [name for name in map(str.strip, cell.split(",")) if name]
 
 
+@lru_cache(maxsize=256)
 def _number(text: str) -> int | float | None:
     """No estimate or cycle reaches a thousand, so a comma is a decimal one."""
     found = re.fullmatch(

@@ -36,7 +36,7 @@ def fit(record: Incoming | Event) -> Iterator[str]:
         text = getattr(record, field)
         if not text:
             continue
-        if field in _LINES:
+        if field in _LINES and not (text.isprintable() and text == text.strip()):
             text = " ".join(filter(None, map(str.strip, text.splitlines())))
             setattr(record, field, text)
         if len(text) > limit:

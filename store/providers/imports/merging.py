@@ -39,10 +39,12 @@ FIELDS = {kind: ("created_at", "archived_at", *own.split()) for kind, own in _OW
 
 _VALUES = {kind: attrgetter(*fields) for kind, fields in FIELDS.items()}
 _encode = msgspec.json.Encoder().encode
+_OF_NULL = crc32(_encode(None))
 
 
 def checksums(record: Authored) -> str:
-    return _packed(list(map(crc32, map(_encode, _VALUES[type(record)](record)))))
+    values = _VALUES[type(record)](record)
+    return _packed([_OF_NULL if value is None else crc32(_encode(value)) for value in values])
 
 
 def was_imported_as(record: Authored, field: str, value: Any) -> bool:

@@ -1,5 +1,6 @@
 """Finds the record here that a source's ref stands for."""
 
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -41,6 +42,8 @@ class References:
     def __init__(self, source: Source, project: Ref | None = None) -> None:
         self.source = source
         self._project = project
+        # A commit asks for each id several times.
+        self._own_id = lru_cache(maxsize=2048)(source.id_of)
         self._known: dict[tuple[type, Ref], Any] = {}
         self._joined: dict[type, dict[str, str]] = {}
 
@@ -54,7 +57,7 @@ class References:
         return found
 
     def id_of(self, held: Records, kind: type[Authored], ref: Ref) -> str:
-        own = self.source.id_of(kind.model, ref)
+        own = self._own_id(kind.model, ref)
         if kind not in SHARED_BY_NAME:
             return own
         if kind not in self._joined:

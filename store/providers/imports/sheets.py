@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import IO, NamedTuple, Self
+from typing import IO, Self
 
 from store.providers.imports.json_records import RECORD_CHARS
 
@@ -16,10 +16,8 @@ _GUARDED = tuple(f"'{first}" for first in "=+-@<>\t\r＝＋－＠＜＞∑√∏
 """Exports put an apostrophe before what a spreadsheet would take for a formula."""
 
 
-class Row(NamedTuple):
-    line: int
-    cells: dict[str, str]
-    fault: str | None = None
+Row = tuple[int, dict[str, str], str | None]
+"""The line, the cells by heading, and what is wrong with the row, if anything."""
 
 
 class Sheet:
@@ -62,14 +60,15 @@ class Sheet:
             except StopIteration:
                 return
             except csv.Error:
-                yield Row(line, {}, "its quotes do not pair up")
+                yield line, {}, "its quotes do not pair up"
                 continue
             if any(cells[width:]):
-                yield Row(line, {}, "it has more cells than the header")
+                yield line, {}, "it has more cells than the header"
             elif any(cells) and cells[:3] != self.header[:3]:
-                cells = [c[1:] if "'" in c and c.startswith(_GUARDED) else c for c in cells]
+                if "\0'" in "\0" + "\0".join(cells):  # Few rows have a cell that starts so.
+                    cells = [c[1:] if c.startswith(_GUARDED) else c for c in cells]
                 cells += [""] * (width - len(cells))
-                yield Row(line, dict(zip(self.headings, cells, strict=False)))
+                yield line, dict(zip(self.headings, cells, strict=False)), None
 
 
 def heading_of(cell: str) -> str:
