@@ -23,10 +23,14 @@ from app.tui.pane import Pane
 from app.tui.tabs import TABS
 from app.tui.text import one_line, plain
 from app.tui.widgets.bars import StatusBar, TabBar
+from app.tui.widgets.main_screen import MainScreen
 from app.tui.widgets.painted import Painted
 from app.tui.workspace import Call, Workspace
 from store.model.refusals import Refusal
 from syncclient.entry import Entry
+
+SEND_DELAY = 0.025
+"""An edit is drawn before it is sent, so that the two do not compete for the processor."""
 
 
 class MusterApp(App[None], inherit_bindings=False):
@@ -48,6 +52,9 @@ class MusterApp(App[None], inherit_bindings=False):
         for name in (theme.DARK, theme.LIGHT):
             self.register_theme(theme.textual_theme(name))
         self.theme = theme.LIGHT if workspace.notes.get("theme") == theme.LIGHT else theme.DARK
+
+    def get_default_screen(self) -> Screen[None]:
+        return MainScreen(id="_default")
 
     def compose(self) -> ComposeResult:
         self.issues = IssuesPane(self.workspace)
@@ -126,6 +133,7 @@ class MusterApp(App[None], inherit_bindings=False):
     def edit(self, said: str, *calls: Call, delay: float = 0) -> list[Entry]:
         """Queue the calls as one step to undo, and show their effect at once."""
         entries = self.workspace.edit(said, calls, delay)
+        self.soon(SEND_DELAY, self.workspace.link.nudge, name="send")
         self.live.hurry("survey")
         self.live.reload()
         self.say(said, undoable=True)

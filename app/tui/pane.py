@@ -70,7 +70,7 @@ class SplitPane(Pane):
         """The rows go out a frame before the detail, which takes longer to draw."""
         self.fill(tx)
         self.set_class(self.list.current is None, "empty")
-        wait = max(DETAIL_DELAY / 2, self._detail_rested_at - time.monotonic())
+        wait = max(DETAIL_DELAY * 0.7, self._detail_rested_at - time.monotonic())
         self.muster.soon(wait, self._refresh_detail, name=f"change in {type(self)}")
 
     def _refresh_detail(self) -> None:

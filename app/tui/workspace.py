@@ -86,11 +86,10 @@ class Workspace:
         return default if kept is None else msgspec.convert(kept, kind)
 
     def edit(self, said: str, calls: Iterable[Call], delay: float = 0) -> list[Entry]:
-        """For `delay` seconds it is not sent, and undoing it leaves no trace."""
+        """The caller nudges the link. Within `delay` seconds, undoing it leaves no trace."""
         if self.home.is_scratch:
             raise Refusal("this is a read-only copy of a Linear project; make the change in Linear")
         entries = self.replica.edit_all(calls, delay)
-        self.link.nudge()
         self._done.append((said, entries))
         return entries
 

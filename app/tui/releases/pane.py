@@ -9,7 +9,7 @@ from rich.text import Text
 
 from app.tui.actions import READING, Action, Actions
 from app.tui.issues.detail import issue_detail
-from app.tui.pane import SplitPane
+from app.tui.pane import DETAIL_DELAY, SplitPane
 from app.tui.releases import look
 from app.tui.twin_pane import TwinPane
 from app.tui.widgets.captions import entitle
@@ -52,8 +52,22 @@ class ReleasesPane(TwinPane):
         """Each takes a look at every item of a version, so they are renewed off this thread."""
 
     def fill(self, tx: Tx) -> None:
-        self._fill_versions(tx)
-        self._fill_items(tx)
+        """An edit shows in the items, so versions that are listed already can follow later."""
+        if self.versions.current is None:
+            self._renew_versions()
+        else:
+            self._fill_items(tx)
+            self.muster.soon(DETAIL_DELAY, self._renew_versions, name="versions")
+
+    def _renew_versions(self) -> None:
+        before = self.versions.current
+        with self.muster.workspace.reading() as tx:
+            self._fill_versions(tx)
+            after = self.versions.current
+            if (before and before.value) != (after and after.value):
+                self._fill_items(tx)
+                self.show_detail_soon()
+                self.muster.show_keys()
         near = [row.value for row in self.versions.window.rows]
         renew = partial(look.standings_of, releases=near)
         self.muster.live.compute("standings", renew, self._show_standings)
