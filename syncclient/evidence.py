@@ -9,8 +9,8 @@ import msgspec
 from store.evidence.blobs import measure, verified
 from store.evidence.reading import PREVIEW_BYTES
 from store.evidence.records import About
-from store.evidence.shelf import read_file
 from store.evidence.uploads import ROUTES, Upload, UploadReceipt
+from store.files import read_file
 from store.model.ids import random_id, sha256
 from store.model.shape import Json, Shape
 from store.model.workflow import Evidence
