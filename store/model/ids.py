@@ -9,7 +9,8 @@ UUID_PATTERN = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
 
 
 def sha256(data: bytes) -> str:
-    return _hasher()(data).hexdigest()
+    digest: str = _hasher()(data).hexdigest()
+    return digest
 
 
 @cache
