@@ -37,6 +37,11 @@ class Authored(Record, kw_only=True):
     source: Json | None = None
     """Where an imported record came from, and what it held there that has no field here."""
 
+    @property
+    def is_untrusted(self) -> bool:
+        """Whether someone outside the workspace wrote it."""
+        return self.created_by_actor is not None and self.created_by_actor.type == "external"
+
 
 class Link(Shape):
     url: str

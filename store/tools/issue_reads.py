@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta
 from store.db.database import Sql
 from store.db.issue_query import ANY_URGENCY, IssueQuery, Position
 from store.db.issue_search import words_of
-from store.model.records import CLOSED, Comment, Issue, IssueStatus
+from store.model.records import CLOSED, Comment, Issue, IssueStatus, urgency
 from store.model.shape import Json
 from store.tools import cycle_rules, issue_views, lookup, snapshots
 from store.tools.context import Tx
@@ -92,7 +92,7 @@ class _IssueListing(Dated, kw_only=True):
         if self.creator:
             yield "creator_id", lookup.user(tx, self.creator).id
         if self.priority is not UNSET:
-            yield "urgency", (5 - self.priority) % 5
+            yield "urgency", urgency(self.priority)
         if self.parent_id:
             yield "parent_id", lookup.issue(tx, self.parent_id).id
 

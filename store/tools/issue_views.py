@@ -212,6 +212,6 @@ def partial(tx: Tx, issue: Issue, fields: Sequence[str] = COMPACT) -> Json:
             view[field] = as_json(issue).get(field)
         else:
             view[field] = getattr(issue, _STORED[field]) if field in _STORED else None
-    if issue.created_by_actor and issue.created_by_actor.type == "external":
+    if issue.is_untrusted:
         view["untrusted"] = True
     return view

@@ -77,7 +77,7 @@ def user(tx: Tx, reference: str) -> User:
         wanted, tx.find(User), lambda each: (each.display_name, each.email)
     )
     # Nobody outside can take a colleague's assignments by choosing the same name.
-    trusted = [u for u in named if not u.created_by_actor or u.created_by_actor.type != "external"]
+    trusted = [each for each in named if not each.is_untrusted]
     names = lambda: [each.name for each in tx.find(User)]  # noqa: E731
     hint = "use `me`, or a name from list_users; a worker is listed from its first write"
     return _only("user", reference, trusted or named, names, hint)

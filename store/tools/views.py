@@ -23,7 +23,7 @@ def base(record: Authored) -> Json:
     view = as_json(record)
     if record.source:
         view["source"] = {k: v for k, v in record.source.items() if k not in MERGE_STATE}
-    if record.created_by_actor and record.created_by_actor.type == "external":
+    if record.is_untrusted:
         view["untrusted"] = True
     return view
 
