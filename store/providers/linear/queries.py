@@ -6,6 +6,7 @@ the few that overflow are followed up many to a request.
 
 from typing import NamedTuple
 
+from store.model.shape import Json
 from store.providers.linear.client import PAGE_INFO
 
 _DATED = "id createdAt updatedAt archivedAt"
@@ -104,6 +105,11 @@ PROJECTS = f"""query($first: Int, $after: String) {{
 
 def root_of(kind: str) -> str:
     return kind[0].lower() + kind[1:]
+
+
+def dated_since(bounds: dict[str, str]) -> list[Json]:
+    """A listing's lower bounds, by column, as tests in Linear's filters."""
+    return [{column.replace("_at", "At"): {"gte": bound}} for column, bound in bounds.items()]
 
 
 def listing(kind: str, nested: tuple[Nested, ...]) -> str:

@@ -1,15 +1,16 @@
 """Lists and searches. Linear narrows the scan; the built-in rule then filters, orders and pages."""
 
 import re
-from typing import Any
 
 from msgspec import UNSET
 
 from store.db.issue_query import IssueQuery
 from store.db.issue_search import words_of
-from store.model.records import CLOSED, Comment, Issue, Milestone, Team
+from store.model.ids import is_uuid
+from store.model.records import CLOSED, PRIORITY_LABELS, Comment, Issue, Milestone, Team, urgency
 from store.model.refusals import Refusal
 from store.model.shape import Json, canonical
+from store.providers.linear import queries
 from store.providers.linear.connected import needs
 from store.providers.linear.connected.workspace import LINKED, Workspace
 from store.tools import filters
@@ -90,21 +91,18 @@ def _fetch(workspace: Workspace, tool: Listing, tests: list[Json]) -> None:
 def _narrowing(query: IssueQuery, since: dict[str, str]) -> list[Json]:
     """Tests that every match passes. What Linear is not told here, the rule still applies."""
     tests: list[Json] = [{"labels": {"some": {"name": {"eq": name}}}} for name in query.labels]
-    tests += [{column.replace("_at", "At"): {"gte": bound}} for column, bound in since.items()]
+    tests += queries.dated_since(since)
     if query.is_open is not None:
         tests.append({"state": {"type": {"nin" if query.is_open else "in": sorted(CLOSED)}}})
     for column, values in query.columns.items():
         if column == "urgency":
-            tests.append({"priority": {"in": [(5 - urgency) % 5 for urgency in values]}})
+            priorities = [each for each in range(len(PRIORITY_LABELS)) if urgency(each) in values]
+            tests.append({"priority": {"in": priorities}})
         elif column in _FILTER_OF and values == [None]:
             tests.append({_FILTER_OF[column]: {"null": True}})
-        elif column in _FILTER_OF and all(map(_is_id, values)):
+        elif column in _FILTER_OF and all(value and is_uuid(value) for value in values):
             tests.append({_FILTER_OF[column]: {"id": {"in": values}}})
     return tests
-
-
-def _is_id(value: Any) -> bool:
-    return isinstance(value, str) and len(value) == 36
 
 
 def _containing(text: str) -> list[Json]:

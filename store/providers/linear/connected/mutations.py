@@ -59,6 +59,7 @@ class Mutation(NamedTuple):
     def _shows_in(self, node: Json) -> bool:
         assert self.after
         shown, labels = _inputs(record_of(type(self.after), node)), set(node.get("labelIds", ()))
+        shown["cycleId"] = (node.get("cycle") or {}).get("id")  # Sent beside the rule's changes.
         return (
             all(shown[name] == value for name, value in self.input.items() if name in shown)
             and labels.issuperset(self.input.get("addedLabelIds", ()))

@@ -6,6 +6,7 @@ from store.model.ids import is_uuid
 from store.model.refusals import Refusal, unknown
 from store.model.shape import Json
 from store.model.workflow import Cycle
+from store.providers.linear import queries
 from store.providers.linear.client import PAGE_INFO, next_cursor
 from store.providers.linear.connected.workspace import Workspace
 from store.tools import lookup
@@ -53,9 +54,7 @@ def _cycles(workspace: Workspace, team_id: str | None, where: Json) -> list[Json
 
 
 def list_releases(workspace: Workspace, tx: Tx, tool: ListReleases) -> Json:
-    tests: list[Json] = [
-        {column.replace("_at", "At"): {"gte": bound}} for column, bound in tool.since(tx).items()
-    ]
+    tests = queries.dated_since(tool.since(tx))
     tests += [{name: _named(ref)} for name in ("pipeline", "stage") if (ref := getattr(tool, name))]
     if tool.query:
         tests.append({"or": [{f: {"containsIgnoreCase": tool.query}} for f in ("name", "version")]})

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 import graphql
 from graphql.language import ast
 
 from store.journal.host import Host
+from store.model.records import CLOSED
 from store.model.refusals import BadInput, Forbidden, Refusal
 from store.model.shape import Json
 from store.providers.linear import errors, own_writes
@@ -19,6 +20,10 @@ from store.providers.standin.rules import OWNERS_MOVES
 MOST_TOKENS = 20_000
 
 _DESTRUCTIVE = re.compile("(Delete|Archive|Suspend|Revoke|Purge|Trash)$")
+_STATE = "query($id: String!) { issue(id: $id) { state { id type } } }"
+
+Call = tuple[str, Json]
+"""A root field, and its arguments."""
 
 
 def send(host: Host, query: str, variables: Json, name: str | None, confirm: list[str]) -> Any:
@@ -53,7 +58,7 @@ def send(host: Host, query: str, variables: Json, name: str | None, confirm: lis
             raise Forbidden("your writes are held to one project, which a graphql mutation is not")
         with connection.mutating(named, [own_writes.ANYTHING], renames=True):
             if not host.caller.actor.is_human:
-                _leave_completion_to_the_owner(connection, calls)
+                _leave_the_last_word_to_the_owner(connection, calls)
             return ask()
 
 
@@ -117,11 +122,11 @@ def _literals(document: ast.DocumentNode) -> list[str]:
     return found
 
 
-def _require_confirmed(calls: list[tuple[str, Json]], confirm: list[str]) -> None:
+def _require_confirmed(calls: list[Call], confirm: list[str]) -> None:
     targets: set[str] = set()
     for field, arguments in calls:
         if _DESTRUCTIVE.search(field) or _input(arguments).get("trashed") is True:
-            if not (ids := set(texts_in([arguments.get("id"), arguments.get("ids")]))):
+            if not (ids := _targets(arguments)):
                 raise Refusal(
                     f"{field} names no target by `id` or `ids`, so it cannot be confirmed; "
                     "do it in Linear",
@@ -133,17 +138,34 @@ def _require_confirmed(calls: list[tuple[str, Json]], confirm: list[str]) -> Non
         raise Refusal(f"`confirm` must be {advice}; nothing was sent", "confirmation_required")
 
 
-def _leave_completion_to_the_owner(connection: Connection, calls: list[tuple[str, Json]]) -> None:
+def _leave_the_last_word_to_the_owner(connection: Connection, calls: list[Call]) -> None:
+    if _completes(connection, calls) or _reopens(connection, calls):
+        raise Refusal(OWNERS_MOVES["owner_verification_required"], "owner_verification_required")
+
+
+def _completes(connection: Connection, calls: list[Call]) -> bool:
     inputs = [_input(arguments) for field, arguments in calls if field.startswith("issue")]
     inputs += [
         each for given in inputs for each in given.get("issues") or () if isinstance(each, dict)
     ]
-    if states := set(texts_in([each.get("stateId") for each in inputs])):
-        known = connection.directory(afresh=True)[0]["workflowStates"]
-        if any(state["id"] in states and state["type"] == "completed" for state in known):
-            raise Refusal(
-                OWNERS_MOVES["owner_verification_required"], "owner_verification_required"
-            )
+    states = set(texts_in([each.get("stateId") for each in inputs]))
+    known = connection.directory(afresh=True)[0]["workflowStates"] if states else []
+    return any(state["id"] in states and state["type"] == "completed" for state in known)
+
+
+def _reopens(connection: Connection, calls: list[Call]) -> bool:
+    for field, arguments in calls:
+        if field.startswith("issue") and (wanted := _input(arguments).get("stateId")):
+            for issue_id in _targets(arguments):
+                with suppress(errors.NotFound):  # The mutation's own reply will say so.
+                    state = connection.linear.query(_STATE, {"id": issue_id})["issue"]["state"]
+                    if state["type"] in CLOSED and state["id"] != wanted:
+                        return True
+    return False
+
+
+def _targets(arguments: Json) -> set[str]:
+    return set(texts_in([arguments.get("id"), arguments.get("ids")]))
 
 
 def _input(arguments: Json) -> Json:

@@ -17,7 +17,7 @@ def apply(scope: LinearScope, tool: Tool) -> None:
     match tool:
         case ListIssues() | SearchIssues():
             chosen = given | {field for field, _ in listing.terms_of(tool)}
-            if not chosen & {"team", "project", "parentId"}:
+            if not chosen & {"team", "project", "parentId", "parent"}:
                 fill_in(tool, team=scope.team, project=scope.project, label=scope.label)
         case SaveIssue() if "id" not in given and not given >= {"team", "project"}:
             fill_in(tool, team=scope.team, project=scope.project)

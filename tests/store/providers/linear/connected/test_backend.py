@@ -55,6 +55,16 @@ def test_a_conventions_project_and_label_scope_lists_and_new_issues(world, linea
     assert keys(lark.list_issues(team="ENG")) == ["ENG-2", "ENG-1"]
 
 
+def test_sub_issues_are_listed_wherever_they_are_by_argument_or_by_filter(world, linear):
+    linear.issue(
+        "In another project", parent=linear.issue("Parent", project=linear.project("Atlas"))
+    )
+    lark = world.at(world.repository("web", "linear", linearProject="Atlas"))
+
+    assert keys(lark.list_issues(parentId="ENG-1")) == ["ENG-2"]
+    assert keys(lark.list_issues(filter="parent:ENG-1")) == ["ENG-2"]
+
+
 def test_a_name_that_linear_got_a_moment_ago_is_found(lark, linear):
     key = lark.new()
     linear.add("IssueLabel", name="fresh")
@@ -144,6 +154,19 @@ def test_cycles_are_the_teams_own(world, root, lark, linear):
     assert planned["cycleId"] == current["id"]
     assert keys(lark.list_issues(cycle=7)) == ["ENG-1"]
     assert [cycle["number"] for cycle in lark.list_cycles(type="previous")["cycles"]] == [6]
+
+
+def test_a_move_to_a_cycle_is_settled_like_any_other_write(world, root, linear):
+    when = dict.fromkeys(("isNext", "isPrevious", "isPast", "isFuture"), False)
+    when |= {"team": linear.team, "startsAt": "2026-03-01T00:00:00.000Z", "endsAt": "2026-03-08"}
+    current, lead = linear.add("Cycle", number=7, isActive=True, **when), world.at(root, "lead")
+    linear.issue("Planned")
+
+    linear.fail(502, on="issueUpdate")
+    with refused("linear_uncertain"):
+        lead.save_issue(id="ENG-1", cycle="current")
+    linear.fail("drop", on="issueUpdate")
+    assert lead.save_issue(id="ENG-1", cycle="current")["cycleId"] == current["id"]
 
 
 def test_releases_are_linears_own(lark, linear):

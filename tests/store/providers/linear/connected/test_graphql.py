@@ -81,3 +81,19 @@ def test_a_document_that_cannot_be_read_is_not_sent(lark, linear, query, cause):
         lark.graphql(query=query)
 
     assert linear.seen == []
+
+
+@pytest.mark.parametrize("closed", ["Done", "Canceled"])
+def test_only_the_owner_reopens_through_it(world, root, lark, linear, issue, closed):
+    query = 'mutation($to: IssueUpdateInput!) { issueUpdate(id: "ENG-1", input: $to) { success } }'
+
+    def move(caller, state):
+        caller.graphql(query=query, variables={"to": {"stateId": linear.states[state]["id"]}})
+
+    move(lark, "In Progress")
+    move(world.at(root, "owner"), closed)
+    with refused("owner_verification_required"):
+        move(lark, "Todo")
+    assert issue["stateId"] == linear.states[closed]["id"]
+    move(world.at(root, "owner"), "Todo")
+    assert issue["stateId"] == linear.states["Todo"]["id"]
