@@ -153,6 +153,8 @@ def _without_nul(fields: Json) -> Json:
     def clean(value: object) -> object:
         if isinstance(value, dict):
             return _without_nul(value)
+        if isinstance(value, list):
+            return list(map(clean, value))
         return value.replace("\0", "") if isinstance(value, str) else value
 
     return {name: clean(value) for name, value in fields.items()}

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from store.providers.linear import jobs, waking
+from store.providers.linear import jobs, waking, webhooks
 from tests.support.backends import World
 from tests.support.calling import refused
 
@@ -41,6 +41,15 @@ def test_the_owners_comment_wakes_the_default_chat_with_the_project_named(commen
     assert (news["type"], news["actor"], news["body"]) == ("comment", "Ada", "Please look")
     assert (news["title"], news["url"]) == (atlas.epic["title"], made["url"])
     assert heard() == []
+
+
+def test_a_nul_is_taken_out_wherever_the_event_has_one(leaving, linear, atlas, tracker):
+    hook = linear.hook("update", atlas.epic)
+    hook["data"] |= {"title": "a\0b", "labelIds": ["c\0d"], "labels": [{"name": "e\0f"}]}
+    leaving.deliver(hook)
+    with tracker.db.reading():
+        data = webhooks.latest_about(tracker.db, atlas.epic["id"]).data
+    assert (data["title"], data["labelIds"], data["labels"]) == ("ab", ["cd"], [{"name": "ef"}])
 
 
 def test_a_burst_is_held_and_comes_as_one_wake(leaving, comment, heard, atlas):
