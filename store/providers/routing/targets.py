@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from store.model.refusals import Refusal
-from store.providers.git.repository import Repository
+from store.providers.git.repository import Repository, name_of_remote
 from store.providers.routing.places import GITHUB_REPO, Place
 
 OF = {
@@ -29,5 +29,5 @@ def check(place: Place) -> None:
 def github_origin(root: Path) -> str:
     """`owner/name` if the repository's origin is on GitHub, or else nothing."""
     origin = Repository(root).ask("config", "--get", "remote.origin.url") or ""
-    found = re.search(r"github\.com[:/]([^/]+/[^/]+?)(?:\.git)?/?$", origin)
-    return found[1] if found else ""
+    host, _, repo = (name_of_remote(origin) or "").partition("/")
+    return repo if host == "github.com" else ""
