@@ -37,15 +37,14 @@ class Side:
     def _create(self, name: str) -> None:
         if not sides.ensure_tables(self.db):
             return  # Another process came first.
-        records = Records(self.db)
-        defaults.install(records, self.team_id, times.now())
+        records, now = Records(self.db), times.now()
+        defaults.install(records, self.team_id, now)
         for team in records.find(Team):
             team.name = name
             records.put(team)
         for status in records.find(IssueStatus):
             status.stage = None
             (records.put if status.id in _STATUS_OF else records.delete)(status)
-        now = times.now()
         project = Project(
             id=self.project_id,
             identifier="P-LOCAL-1",
@@ -96,10 +95,11 @@ class Side:
                 records.put(issue)
             else:
                 arrivals.append(issue)
-        records.add(*arrivals)
+        if arrivals:
+            self._add(records, arrivals)
         if returned := away.keys() & ids:
             self.remember("away", {i: issue for i, issue in away.items() if i not in returned})
-        if relinked := relinked | {issue.id for issue in arrivals}:
+        if relinked:
             self._mirror_blockers(records, relinked)
 
     def retire(self, keys: Iterable[str]) -> None:
@@ -113,6 +113,16 @@ class Side:
             # One that no tool ever saved has none.
             self.remember("away", away | {each.id: each for each in gone if each.updated_by_actor})
             self._mirror_blockers(records, {i for issue in gone for i in issue.blocked_by})
+
+    def _add(self, records: Records, arrivals: list[Issue]) -> None:
+        """With what they block worked out first, so that none is written twice."""
+        blocks = self._blocks()
+        for issue in arrivals:
+            for blocker in issue.blocked_by:
+                blocks.setdefault(blocker, []).append(issue.id)
+        for issue in arrivals:
+            issue.blocks = sorted(blocks.get(issue.id, ()))
+        records.add(*arrivals)
 
     def _blank(self, issue_id: str) -> Issue:
         return Issue(
@@ -154,11 +164,15 @@ class Side:
             label_id = derived_id(self.team_id, "label", name, now)
             records.add(Label(id=label_id, name=name, created_at=now, updated_at=now))
 
-    def _mirror_blockers(self, records: Records, issue_ids: set[str]) -> None:
+    def _blocks(self) -> dict[str, list[str]]:
         """A backend holds only what an item depends on. What it blocks follows from that."""
         blocks: dict[str, list[str]] = {}
         for blocked, blocker in self.db.execute("SELECT id, value FROM issue_blockers"):
             blocks.setdefault(blocker, []).append(blocked)
+        return blocks
+
+    def _mirror_blockers(self, records: Records, issue_ids: set[str]) -> None:
+        blocks = self._blocks()
         for issue in records.find_many(Issue, list(issue_ids)):
             if set(issue.blocks) != set(blocks.get(issue.id, ())):
                 issue.blocks = blocks.get(issue.id, [])
