@@ -66,9 +66,11 @@ class RecordSection:
             yield f'{{"home":{encode(home)},"data":{data}}}'
 
     def load(self, db: Database, lines: list[bytes]) -> None:
+        rows.insert(db, self.table, list(self.read(lines)))
+
+    def read(self, lines: Iterable[bytes]) -> Iterator[Placed]:
         found = map(msgspec.json.Decoder(_Row).decode, lines)
-        placed = [Placed(self.table.decode(r.data), Image(r.home, _text(r.data))) for r in found]
-        rows.insert(db, self.table, placed)
+        return (Placed(self.table.decode(r.data), Image(r.home, _text(r.data))) for r in found)
 
 
 class Commits:

@@ -27,6 +27,10 @@ from store.files import explaining_faults, make_private_folder
 from store.journal import chains
 from store.model.ids import random_id
 from store.model.ledger import Head
+from store.model.refusals import Unavailable
+
+CUTOVERS = "cutover"
+"""In the home: a folder for each cutover, with exports of what it and its switch-back replaced."""
 
 
 def replace_store(
@@ -45,10 +49,13 @@ def replace_store(
     `after` run under the write lock: either may refuse, and `after` may change the new head.
     """
     with source.db.reading() if isinstance(source, Stored) else nullcontext():
-        for sha256 in source.hashes():
+        hashes = source.hashes()
+        for sha256 in hashes:
             if not target.blobs.holds(sha256):
                 target.blobs.put(source.blob(sha256))
         with target.db.writing():
+            if any(target.blobs.size(sha256) is None for sha256 in hashes):
+                raise Unavailable("evidence was pruned just now; nothing was changed, so try again")
             before()
             if backup:
                 back_up(target, {}, backup)

@@ -1,27 +1,25 @@
 """Immutable bytes, named by their SHA-256. They are streamed in and out, never held whole."""
 
+import fcntl
 import hashlib
+import os
 import re
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
-from itertools import islice
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from store.db.database import Database
-from store.files import (
-    CHUNK_BYTES,
-    Draft,
-    chunks_of,
-    explaining_faults,
-    make_private_folder,
-)
+from store.files import Draft, chunks_of, explaining_faults, make_private_folder
 from store.model.refusals import BadInput, Damaged, Refusal
 from store.model.workflow import EVIDENCE_URL
 
 SHA256_PATTERN = r"^[0-9a-f]{64}\Z"
 MAX_BYTES = 16 * 1024**3
+GRACE_SECONDS = 24 * 3600
+"""Bytes come before their record, so for this long they count as on their way in."""
 
 
 class Blob(NamedTuple):
@@ -136,6 +134,10 @@ class Blobs(ABC):
     @abstractmethod
     def every(self) -> Iterator[Blob]: ...
 
+    @abstractmethod
+    def sweep(self, wanted: Container[str], *, dry_run: bool) -> list[Blob]:
+        """Under the store's write lock, delete all but the wanted and those on their way in."""
+
 
 class FolderBlobs(Blobs):
     """One file a blob, at `ab/abcdef…`."""
@@ -145,7 +147,9 @@ class FolderBlobs(Blobs):
         path = self._path(blob.sha256)
         with explaining_faults(f"store evidence in {self.folder}"):
             make_private_folder(path.parent)
-            intake.publish(path)
+            intake.seal()
+            with self._locked(fcntl.LOCK_SH):
+                intake.publish(path)
         return blob
 
     def size(self, sha256: str) -> int | None:
@@ -166,66 +170,33 @@ class FolderBlobs(Blobs):
             if re.match(SHA256_PATTERN, path.name):
                 yield Blob(path.name, path.stat().st_size)
 
+    def sweep(self, wanted: Container[str], *, dry_run: bool) -> list[Blob]:
+        if not self.folder.is_dir():
+            return []
+        swept, settled = [], time.time() - GRACE_SECONDS
+        with explaining_faults(f"prune {self.folder}"), self._locked(fcntl.LOCK_EX):
+            for blob in sorted(self.every()):
+                path = self._path(blob.sha256)
+                if blob.sha256 not in wanted and path.stat().st_mtime < settled:
+                    swept.append(blob)
+                    if not dry_run:
+                        path.unlink()
+        return swept
+
+    @contextmanager
+    def _locked(self, how: int) -> Iterator[None]:
+        """So that no file is stored afresh between a sweep's look at its age and its deletion."""
+        descriptor = os.open(self.folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, how)
+            yield
+        finally:
+            os.close(descriptor)
+
     def _path(self, sha256: str) -> Path:
         if not re.match(SHA256_PATTERN, sha256):
             raise BadInput(f"{sha256[:80]!r} is not a SHA-256; give 64 lowercase hex digits")
         return self.folder / sha256[:2] / sha256
-
-
-class TableBlobs(Blobs):
-    """Chunks in a table, so that every service on one database has every blob."""
-
-    CHUNKS_PER_COMMIT = 16
-    """Other writers get the lock between commits, however large the blob."""
-
-    def __init__(self, folder: Path, db: Database) -> None:
-        super().__init__(folder)
-        self.db = db
-
-    def keep(self, intake: Intake) -> Blob:
-        blob = intake.finish()
-        intake.file.seek(0)
-        rows = ((blob.sha256, *placed) for placed in enumerate(chunks_of(intake.file)))
-        while batch := list(islice(rows, self.CHUNKS_PER_COMMIT)):
-            with self.db.writing():
-                self.db.execute_many(
-                    "INSERT INTO blob_chunks (sha256, place, data) VALUES (?, ?, ?) "
-                    "ON CONFLICT (sha256, place) DO UPDATE SET data = excluded.data",
-                    batch,
-                )
-        with self.db.writing():
-            self.db.execute(
-                "INSERT INTO blobs (sha256, size) VALUES (?, ?) ON CONFLICT (sha256) DO NOTHING",
-                blob,
-            )
-        return blob
-
-    def size(self, sha256: str) -> int | None:
-        with self._reading():
-            size: int | None = self.db.value("SELECT size FROM blobs WHERE sha256 = ?", (sha256,))
-        return size
-
-    def read_from(self, sha256: str, start: int) -> Iterator[bytes]:
-        size = self.size(sha256)
-        if size is None:
-            raise lost(sha256, "are missing")
-        query = "SELECT data FROM blob_chunks WHERE sha256 = ? AND place = ?"
-        while start < size:
-            place, skip = divmod(start, CHUNK_BYTES)
-            with self._reading():
-                chunk = self.db.value(query, (sha256, place))
-            if chunk is None:
-                raise lost(sha256, "are missing")
-            yield bytes(chunk)[skip:]
-            start += CHUNK_BYTES - skip
-
-    def every(self) -> Iterator[Blob]:
-        with self._reading():
-            rows = list(self.db.execute("SELECT sha256, size FROM blobs"))
-        return (Blob(*row) for row in rows)
-
-    def _reading(self) -> AbstractContextManager[None]:
-        return nullcontext() if self.db.in_transaction else self.db.reading()
 
 
 def lost(sha256: str, how: str) -> Damaged:
@@ -238,4 +209,8 @@ def lost(sha256: str, how: str) -> Damaged:
 def blobs_of(db: Database, home_folder: Path) -> Blobs:
     """A database server's blobs are in the database. An embedded store's are beside it."""
     folder = home_folder / "evidence"
-    return FolderBlobs(folder) if db.dialect == "sqlite" else TableBlobs(folder, db)
+    if db.dialect == "sqlite":
+        return FolderBlobs(folder)
+    from store.evidence.table_blobs import TableBlobs
+
+    return TableBlobs(folder, db)

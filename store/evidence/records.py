@@ -66,10 +66,15 @@ class About(Shape, kw_only=True, forbid_unknown_fields=True):
 
 
 def store_evidence(
-    tracker: Tracker, caller: Caller, blobs: Blobs, chunks: Iterable[bytes], about: About
+    tracker: Tracker,
+    caller: Caller,
+    blobs: Blobs,
+    chunks: Iterable[bytes],
+    about: About,
+    key: str | None = None,
 ) -> Evidence:
     """Store the bytes, then commit their record: no record ever lacks its blob."""
-    return commit_record(tracker, caller, blobs.put(chunks), about)
+    return commit_record(tracker, caller, blobs.put(chunks), about, key)
 
 
 def commit_record(

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from store.evidence.blobs import blobs_of
 from store.evidence.reading import PREVIEW_BYTES, excerpt, record_for
-from store.evidence.records import About, commit_record
+from store.evidence.records import About, store_evidence
 from store.files import read_file
 from store.journal.tracker import Tracker
 from store.model.actors import Caller
@@ -34,8 +34,7 @@ class LocalShelf:
         self.blobs = blobs_of(tracker.db, home_folder)
 
     def push(self, file: Path, about: About, key: str | None = None) -> Evidence:
-        blob = self.blobs.put(read_file(file))
-        return commit_record(self.tracker, self.caller, blob, about, key)
+        return store_evidence(self.tracker, self.caller, self.blobs, read_file(file), about, key)
 
     def find(self, reference: str) -> Evidence:
         with self.tracker.reading(self.caller) as tx:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from store.backup.replace import CUTOVERS
 from store.db import ledger
 from store.db.database import Database
 from store.journal.tracker import Tracker
@@ -57,7 +58,7 @@ def prepare(
         tracker_project_id=copy.project_id,
         store_id=store_id,
         started_at=now,
-        folder=str(folder / "cutover" / now.replace(":", "")),
+        folder=str(folder / CUTOVERS / now.replace(":", "")),
         earlier_binding=registered.tracker_project_id,
         conventions={str(root): conventions.read_bytes(root) or b"" for root in registered.roots},
     )

@@ -5,7 +5,8 @@ import tracemalloc
 
 import pytest
 
-from store.evidence.blobs import Blob, TableBlobs, blobs_of
+from store.evidence.blobs import Blob, blobs_of
+from store.evidence.table_blobs import TableBlobs
 from store.files import CHUNK_BYTES
 from store.model.refusals import BadInput
 from tests.support.calling import refused
