@@ -1,8 +1,10 @@
 """One store, three clients and an agent, with every fault that the seed can think of."""
 
 import random
+import re
 from contextlib import contextmanager, suppress
 from itertools import count
+from typing import NamedTuple
 
 from store.model import wire
 from store.model.actors import Caller, device
@@ -15,7 +17,22 @@ from syncclient.syncing import sync_once
 from tests.support.calling import Client
 from tests.support.syncing import Direct, backup_of, freshly_bootstrapped, put_back, rows_of
 
-STEPS = 45
+
+class Weather(NamedTuple):
+    steps: int
+    faults: float
+    """Scales the chance of each crash and each fault of the network."""
+    widening: float
+    """The weight of `widen` among a client's steps."""
+    interleaving: float
+    """The chance that something happens elsewhere between one request and the next."""
+    rewording: float
+    """The chance that the agent's write is to a comment, whose text a pool fetches late."""
+
+
+MIXED = Weather(steps=45, faults=1, widening=0, interleaving=0.15, rewording=0.2)
+RACING = Weather(steps=8, faults=0.25, widening=20, interleaving=0.7, rewording=0.4)
+"""Replies are newer than the pool that they are merged into, which is too rare in `MIXED`."""
 
 
 class Crash(BaseException):
@@ -29,25 +46,25 @@ class FaultyNetwork(Direct):
 
     def carry(self, request):
         world = self.world
-        if world.happens(0.04):
+        if world.fails(0.04):
             raise Unavailable("the request was lost")
-        if world.happens(0.04):
+        if world.fails(0.04):
             world.in_flight.append(request)
             raise Unavailable("the request is late, and may arrive at any time")
-        if world.happens(0.04):
+        if world.fails(0.04):
             with suppress(Refusal):
                 request()
         try:
             return request()
         finally:
-            if world.happens(0.15):
+            if world.happens(world.weather.interleaving):
                 world.meanwhile()
-            if world.happens(0.06):
+            if world.fails(0.06):
                 raise Unavailable("the reply was lost")
 
     def bootstrap(self, command):
         for chunk in super().bootstrap(command):
-            if self.world.happens(0.01):
+            if self.world.fails(0.01):
                 return
             yield chunk
 
@@ -65,10 +82,11 @@ class Machine(Replica):
     def changing(self):
         with super().changing() as state:
             yield state
-            if self.world.happens(0.02):
+            if self.world.fails(0.02):
                 raise Crash
         self.watch_for_flashbacks()
-        if self.world.happens(0.02):
+        self.watch_for_the_future()
+        if self.world.fails(0.02):
             raise Crash
 
     def watch_for_flashbacks(self):
@@ -89,10 +107,21 @@ class Machine(Replica):
             if text != seen[-1]:
                 seen.append(text)
 
+    def watch_for_the_future(self):
+        """A record newer than the cursor would be rolled back by the commits still to come."""
+        with self.reading() as tx:
+            held = tx.db.execute("SELECT data FROM issues UNION ALL SELECT data FROM comments")
+            for text in texts_in(list(held)):
+                commit = self.world.commit_of.get(text, 0)
+                assert commit <= tx.head.sync_id, f"{text} came before its commit, {commit}"
+
 
 class World:
     def __init__(self, tracker, seed):
         self.tracker, self.random = tracker, random.Random(seed)
+        self.weather = RACING if seed % 4 == 2 else MIXED
+        self.commit_of = {}
+        """Each text that the agent wrote → the commit that holds it."""
         self.is_faulty, self.is_meddling = False, False
         self.in_flight, self.backups, self.swaps = [], [], 0
         self.serial = count()
@@ -112,6 +141,9 @@ class World:
     def happens(self, chance):
         return self.is_faulty and self.random.random() < chance
 
+    def fails(self, chance):
+        return self.happens(chance * self.weather.faults)
+
     def text(self):
         return f"text{next(self.serial)}x"
 
@@ -120,7 +152,7 @@ class World:
 
     def run(self):
         self.is_faulty = True
-        for _ in range(STEPS):
+        for _ in range(self.weather.steps):
             machine = self.random.choice(self.machines)
             step = self.pick(
                 {
@@ -130,6 +162,7 @@ class World:
                     self.resolve: 2,
                     self.regroup: 0.7,
                     self.backlog: 0.2,
+                    self.widen: self.weather.widening,
                 }
             )
             with suppress(Crash, Unavailable):
@@ -141,6 +174,7 @@ class World:
             self.deliver_late()
         for machine in self.machines * 2:
             sync_once(machine, machine.remote)
+        self.check_groups()
         for machine in self.machines:
             self.check(machine)
             machine.close()
@@ -212,6 +246,14 @@ class World:
         groups = self.random.sample([*self.projects, "unprojected"], self.random.randint(0, 2))
         machine.choose_groups(groups or None)
 
+    def widen(self, machine):
+        """Take up more groups and then their text, while the store moves on."""
+        every = self.random.sample([*self.projects, "unprojected"], 3)
+        for groups in (every[:1], every):
+            machine.choose_groups(groups)
+            pulling.catch_up(machine, machine.remote)
+        pulling.hydrate_some(machine, machine.remote)
+
     # What happens elsewhere
 
     def meanwhile(self):
@@ -224,10 +266,10 @@ class World:
 
     def agent_writes(self):
         own_comment = ("save_comment", {"id": self.comment, "body": self.text()})
+        write = own_comment if self.happens(self.weather.rewording) else self.an_edit()
         with suppress(Refusal):
-            self.tracker.call(
-                self.agent.caller, *(own_comment if self.happens(0.2) else self.an_edit())
-            )
+            self.tracker.call(self.agent.caller, *write)
+            self.commit_of |= dict.fromkeys(texts_in(write), self.tracker.head().sync_id)
 
     def deliver_late(self):
         if self.in_flight:
@@ -246,6 +288,14 @@ class World:
 
     # What must hold at the end
 
+    def check_groups(self):
+        """Asked of the store, since a fresh bootstrap would repeat its mistake."""
+        with self.tracker.db.reading():
+            for table, link in (("comments", "target_id"), ("events", "issue_id")):
+                astray = f"""SELECT 1 FROM {table} AS child JOIN issues ON issues.id = child.{link}
+                    WHERE child.home <> issues.home"""
+                assert not self.tracker.db.value(astray), f"an issue left its {table} behind"
+
     def check(self, machine):
         assert not machine.entries(PENDING), "the queue did not drain"
         assert rows_of(machine) == freshly_bootstrapped(self.tracker, machine.state().chosen)
@@ -263,6 +313,10 @@ class World:
                 assert lasting_text(entry.arguments) in (None, *stored)
             else:
                 assert entry.message and receipt["state"] != "applied", f"edit {entry.seq} did land"
+
+
+def texts_in(value):
+    return re.findall(r"text\d+x", str(value))
 
 
 def lasting_text(arguments):
