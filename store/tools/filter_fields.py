@@ -56,12 +56,15 @@ def _grouped(pairs: Iterable[tuple[str, Any]]) -> Choices:
 
 
 def _states(tx: Tx) -> Choices:
+    from store.tools import ready  # Only a filter with `is:` need load it.
+
     by_category = _grouped((status.type, status.id) for status in tx.find(IssueStatus))
     tests = {
         "open": OPEN,
         "closed": NOT_OPEN,
         "done": one_of("status_id", by_category.get("completed", ())),
         **{category: one_of("status_id", ids) for category, ids in by_category.items()},
+        "ready": ready.is_ready(tx),
         "blocked": Sql(f"({_BLOCKED})", ('%"blocked":true%',)),
         "leased": Sql("id IN (SELECT id FROM leases WHERE expires_at > ?)", (tx.now,)),
         "running": Sql("id IN (SELECT issue_id FROM runs WHERE status = 'active')"),

@@ -31,6 +31,29 @@ _FREE = """workable = 1
     AND NOT EXISTS (SELECT 1 FROM leases WHERE leases.id = issues.id AND expires_at > ?)
     AND NOT EXISTS (SELECT 1 FROM runs WHERE issue_id = issues.id AND status || '' = 'active')"""
 
+# `_inherited_blockage` as SQL, for lists in another order than the queue's. UNION ends a loop.
+_UNDER_BLOCKED_PARENT = """EXISTS (
+    WITH RECURSIVE above (id) AS (
+        SELECT issues.parent_id
+        UNION SELECT up.parent_id FROM above CROSS JOIN issues AS up WHERE up.id = above.id
+    )
+    SELECT 1 FROM above CROSS JOIN issues AS parent
+    WHERE parent.id = above.id AND parent.open + 0 = 1 AND (
+        parent.workable + 0 = 0 AND parent.data LIKE '%"blocked":true%' OR EXISTS (
+            SELECT 1 FROM issue_blockers AS link CROSS JOIN issues AS blocker
+            WHERE link.id = parent.id AND blocker.id = link.value AND blocker.open + 0 = 1
+            AND NOT EXISTS (
+                WITH RECURSIVE line (id) AS (
+                    SELECT blocker.parent_id
+                    UNION SELECT up.parent_id FROM line CROSS JOIN issues AS up
+                    WHERE up.id = line.id
+                )
+                SELECT 1 FROM line WHERE line.id = parent.id
+            )
+        )
+    )
+)"""
+
 
 class Entry(NamedTuple):
     issue: Issue
@@ -96,10 +119,7 @@ def _candidates(
     skipped_parents: list[str],
 ) -> list[Issue]:
     membership = "cycle_id IN" if in_cycle else "coalesce(cycle_id, '') NOT IN"
-    tests = [Sql(_FREE, (tx.now,)), Sql(f"{membership} ({cycle_rules.CURRENT_IDS})")]
-    if in_review := _statuses_past_work(tx):
-        observed = one_of("status_id", in_review)
-        tests.append(Sql(f"(stage IS NOT NULL OR NOT {observed.text})", observed.params))
+    tests = [_free(tx), Sql(f"{membership} ({cycle_rules.CURRENT_IDS})")]
     if skipped_parents:
         under = one_of("coalesce(parent_id, '')", skipped_parents)
         tests.insert(0, Sql(f"NOT {under.text}", under.params))
@@ -112,6 +132,18 @@ def _candidates(
     order = "ORDER BY urgency DESC, created_at, key"
     chosen = f"SELECT num FROM issues WHERE {where.text} {order} LIMIT ?"
     return tx.find(Issue, f"num IN ({chosen}) {order}", *where.params, limit)
+
+
+def is_ready(tx: Tx) -> Sql:
+    """A test on `issues` for being anywhere in the queue."""
+    unhindered = Sql(f"(parent_id IS NULL OR NOT {_UNDER_BLOCKED_PARENT})")
+    return joined("AND", [Sql("open = 1"), _free(tx), unhindered])
+
+
+def _free(tx: Tx) -> Sql:
+    in_review = one_of("status_id", _statuses_past_work(tx))
+    text = f"{_FREE} AND (stage IS NOT NULL OR NOT {in_review.text})"
+    return Sql(text, (tx.now, *in_review.params))
 
 
 def _statuses_past_work(tx: Tx) -> list[str]:

@@ -40,6 +40,8 @@ def leniently(client, text):
         ("-is:open", [5]),
         ("is:open is:closed", []),
         ("is:blocked,leased", [2, 3]),
+        ("is:ready", [1, 4]),
+        ("is:ready,leased p:high", [2]),
         ("is:open p:urgent label:api timeout", [1]),
         ("P:Urgent,2", [1, 2]),
         ("p:urgent,high p:high,none", [2]),

@@ -1,6 +1,10 @@
 """Leases, runs, the ready queue and drift."""
 
+import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
 
 from store.journal.commit import Request
 from store.model.actors import Caller
@@ -11,7 +15,9 @@ from tests.support.proving import land
 
 
 def ready(client, **arguments):
-    return keys(client.list_ready_issues(**arguments))
+    queue = keys(client.list_ready_issues(**arguments))
+    assert sorted(keys(client.list_issues(filter="is:ready", **arguments))) == sorted(queue)
+    return queue
 
 
 def test_a_lease_keeps_others_off_until_it_expires(lark, wren, clock):
@@ -153,6 +159,25 @@ def test_a_parent_that_waits_for_its_own_children_leaves_them_ready(owner):
     children = [owner.new(parentId=epic, blocks=[epic]) for _ in range(2)]
 
     assert ready(owner) == children
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_queue_and_the_filter_agree_on_any_tree_of_blockers(lark, seed):
+    rng, issues = random.Random(seed), [lark.new()]
+    for _ in range(11):
+        issues.append(lark.new(parentId=rng.choice([None, *issues[-3:]])))
+    for _ in range(20):
+        one, other = rng.sample(issues, 2)
+        with suppress(Refusal):
+            match rng.randrange(6):
+                case 0:
+                    lark.save_issue(id=one, state="Canceled")
+                case 1:
+                    lark.post_issue_event(issueId=one, type="blocked")
+                case _:
+                    lark.save_issue(id=one, blocks=[other])
+        rest = keys(lark.list_issues(filter="-is:ready"))
+        assert sorted([*ready(lark), *rest]) == sorted(issues)
 
 
 def test_an_issue_imported_in_review_is_not_ready(tracker, lark):
