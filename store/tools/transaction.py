@@ -2,7 +2,7 @@
 
 from msgspec import UNSET
 
-from store.model.refusals import BadInput, Refusal
+from store.model.refusals import BadInput, Refusal, suggestion
 from store.model.shape import Json
 from store.model.wire import Operation, Operations
 from store.tools import catalog
@@ -34,6 +34,7 @@ class SyncTransaction(Write, kw_only=True):
 
 
 def parse_operation(operation: Operation) -> Write:
+    _require_store_tool(operation.name)
     tool = catalog.parse(operation.name, operation.arguments)
     if not isinstance(tool, Write):
         raise BadInput(f"{operation.name} is a read; a transaction holds only writes")
@@ -42,6 +43,18 @@ def parse_operation(operation: Operation) -> Write:
     if tool.idempotency_key:
         raise BadInput("a transaction has one `idempotencyKey`; remove those of its operations")
     return tool
+
+
+def _require_store_tool(name: str) -> None:
+    """Tools that reach files or other services are outside the catalog, and cannot roll back."""
+    try:
+        catalog.find(name)
+    except BadInput:
+        writes = (kind.tool_name() for kind in catalog.every_tool() if issubclass(kind, Write))
+        advice = suggestion(name, writes, cutoff=0.8) or (
+            "send a tool that reaches beyond the records, such as evidence_push, on its own"
+        )
+        raise BadInput(f"{name[:100]!r} cannot be part of a transaction; {advice}") from None
 
 
 def require_store(tx: Tx, expected: Opt[str]) -> None:
