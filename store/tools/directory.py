@@ -9,8 +9,9 @@ from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.tools import lookup, views
 from store.tools.context import Tx
+from store.tools.defaults import ISSUE_STATUSES
 from store.tools.delivery import CATEGORY_OF
-from store.tools.paging import Dated, Ordered, mentions
+from store.tools.paging import Dated, Ordered, is_part_of
 from store.tools.saving import Saves, same_names
 from store.tools.tool import Opt, Query, Ref, Refs, Tool, one_line, require
 
@@ -33,7 +34,9 @@ class ListUsers(Ordered, kw_only=True):
     def run(self, tx: Tx) -> Json:
         if self.team:
             lookup.team(tx, self.team)  # Everyone is in every team, but a wrong name is refused.
-        found = [u for u in tx.find(User) if mentions(self.query, u.name, u.display_name, u.email)]
+        found = [
+            u for u in tx.find(User) if is_part_of(self.query, u.name, u.display_name, u.email)
+        ]
         return self.page_of_all("users", found, self.newest, views.user)
 
 
@@ -53,7 +56,7 @@ class ListTeams(Dated, kw_only=True):
 
     def run(self, tx: Tx) -> Json:
         every = self.within_dates(tx, tx.find(Team))
-        found = [team for team in every if mentions(self.query, team.name, team.key)]
+        found = [team for team in every if is_part_of(self.query, team.name, team.key)]
         return self.page_of_all("teams", found, self.newest, views.team)
 
 
@@ -126,7 +129,10 @@ class SaveIssueStatus(Saves, kw_only=True):
             # Otherwise one call could complete every issue in a status, past the owner.
             raise Refusal(f"{record.name} stays {record.type}; create a new status instead")
         if self.name:
-            record.name = one_line("name", self.name)
+            name = one_line("name", self.name)
+            if name != record.name:
+                _require_honest_name(tx, name, record.type)
+            record.name = name
             if any(each.name.lower() == record.name.lower() for each in others):
                 raise Refusal(f"the status `{record.name}` exists; pick another name")
         if self.stage:
@@ -151,6 +157,17 @@ class ListInitiatives(Ordered, kw_only=True):
 
     def run(self, tx: Tx) -> Json:
         return {"initiatives": [], "hasNextPage": False}
+
+
+def _require_honest_name(tx: Tx, name: str, category: str) -> None:
+    """Otherwise an agent could show its work as Done, or make the owner's Canceled verify it."""
+    meanings = {word.lower(): kind for usual, kind, _ in ISSUE_STATUSES for word in (usual, kind)}
+    meaning = meanings.get(" ".join(name.lower().replace("_", " ").split()), category)
+    if meaning != category and not tx.actor.speaks_for_owner:
+        raise Refusal(
+            f"`{name}` reads as {meaning}, and this status is {category}; "
+            "only the owner may call it that, so pick another name"
+        )
 
 
 def _view(status: IssueStatus | ProjectStatus) -> Json:

@@ -9,7 +9,7 @@ from store.model.refusals import Refusal
 from store.model.shape import Json, as_json
 from store.tools import lookup
 from store.tools.context import Tx
-from store.tools.paging import Ordered, mentions
+from store.tools.paging import Ordered, is_part_of
 from store.tools.saving import Creates, Saves, same_names
 from store.tools.tool import Name, Note, Opt, Ref, assign, one_line, require
 
@@ -29,7 +29,7 @@ class ListIssueLabels(Ordered, kw_only=True):
         found = [
             label
             for label in tx.find(Label)
-            if mentions(self.name, label.name)
+            if is_part_of(self.name, label.name)
             if not team or label.team_id in (None, team.id)
             if self.include_archived or not label.archived_at
             if self.include_groups or not label.is_group

@@ -128,5 +128,5 @@ class Dated(Ordered, kw_only=True):
         ]
 
 
-def mentions(query: Opt[str], *texts: str | None) -> bool:
+def is_part_of(query: Opt[str], *texts: str | None) -> bool:
     return not query or any(query.lower() in text.lower() for text in texts if text)

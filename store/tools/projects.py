@@ -20,7 +20,7 @@ from store.model.shape import Json, as_json
 from store.tools import cycle_rules, lookup, views
 from store.tools.context import Tx
 from store.tools.issue_writes import Links
-from store.tools.paging import Dated, mentions
+from store.tools.paging import Dated, is_part_of
 from store.tools.patch import Patch, revised
 from store.tools.project_notes import milestones_of, status_update_view
 from store.tools.saving import Saves, same_names, with_links
@@ -86,7 +86,7 @@ class ListProjects(Dated, kw_only=True):
         found = [
             project
             for project in self.within_dates(tx, tx.find(Project))
-            if mentions(self.query, project.name, project.summary, project.identifier)
+            if is_part_of(self.query, project.name, project.summary, project.identifier)
             if not status or project.status_id == status.id
             if not team or team.id in project.team_ids
             if not self.label or self.label in project.labels
@@ -158,10 +158,8 @@ class SaveProject(Saves, kw_only=True):
             record.labels = list(dict.fromkeys(self.labels))
         if self.lead is not UNSET:
             record.lead_id = self.lead and lookup.assignable_user(tx, self.lead).id
-        if self.start_date is not UNSET:
-            record.start_date = self.start_date and times.calendar_date(
-                "startDate", self.start_date
-            )
+        if (start := self.start_date) is not UNSET:
+            record.start_date = start and times.calendar_date("startDate", start)
         if (target := self.target_date) is not UNSET:
             record.target_date = target and times.calendar_date("targetDate", target)
         self._set_teams(tx, record)

@@ -13,7 +13,7 @@ from store.model.shape import Json, Shape, as_json
 from store.model.workflow import Event, Release, ReleaseItem
 from store.tools import delivery, views
 from store.tools.context import Tx
-from store.tools.paging import Dated, mentions
+from store.tools.paging import Dated, is_part_of
 from store.tools.tool import Opt, Query, Ref, Tool
 
 
@@ -55,7 +55,7 @@ class ListReleases(Dated, kw_only=True):
         pipelines = (release.lane, release.repository, f"{release.repository}:{release.lane}")
         has_item = any(item.key.lower() == str(self.query).lower() for item in release.items)
         return (
-            (has_item or mentions(self.query, release.id))
+            (has_item or is_part_of(self.query, release.id))
             and (not self.version or _is_version(release.id, self.version))
             and (not self.pipeline or self.pipeline in pipelines)
         )

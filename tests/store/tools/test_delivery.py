@@ -201,6 +201,20 @@ def test_a_custom_status_takes_over_its_stage(lark):
         lark.save_issue_status(id=merged["id"], stage="owner-verified")
 
 
+def test_an_agent_cannot_give_a_status_a_name_that_means_another_category(owner, lead, lark):
+    lark.save_issue_status(id="Done", name="Shipped")
+    lark.save_issue_status(id="Canceled", name="Dropped")
+
+    with refused(match="`done` reads as completed, and this status is started"):
+        lark.save_issue_status(id="In Review", name="done")
+    with refused(match="reads as canceled"):
+        lead.save_issue_status(id="Shipped", name="Canceled")
+    with refused(match="reads as completed"):
+        lark.save_issue_status(name="Completed", type="started")
+    assert lark.save_issue_status(id="Shipped", name="Done")["type"] == "completed"
+    assert owner.save_issue_status(id="In Review", name="Completed")["type"] == "started"
+
+
 def test_a_reopened_chore_gives_an_agent_no_evidence(owner, lark, wren):
     key = lark.new()
     owner.save_issue(id=key, state="Done")
