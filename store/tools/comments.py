@@ -1,11 +1,12 @@
 """Comments and their replies."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta
 
 from store.db.database import Sql
-from store.model.records import Comment, Issue, Milestone, StatusUpdate, User
+from store.model.records import Comment, Issue, Milestone, Record, StatusUpdate, User
 from store.model.refusals import Forbidden, Refusal
 from store.model.shape import Json, as_json
 from store.tools import lookup, views
@@ -16,9 +17,19 @@ from store.tools.tool import WRITERS, Opt, Ref, Text, Write, filled, forbid
 
 Body = Annotated[Text, Meta(min_length=1)]
 
-TARGETS = ("issueId", "projectId", "statusUpdateId", "documentId", "milestoneId")
-_TARGET_FIELDS = ("issue_id", "project_id", "status_update_id", "document_id", "milestone_id")
 EXCERPT_CHARS = 500
+
+_TARGETS: dict[str, tuple[str, Callable[[Tx, str], Record]]] = {
+    "issueId": ("issue_id", lookup.issue),
+    "projectId": ("project_id", lookup.project),
+    "statusUpdateId": ("status_update_id", lambda tx, id: lookup.by_id(tx, StatusUpdate, id)),
+    "documentId": ("document_id", lookup.document),
+    "milestoneId": ("milestone_id", lambda tx, id: lookup.by_id(tx, Milestone, id)),
+}
+"""Argument → the comment's field, and how to find what it names.
+
+Each tool declares these arguments itself, since a struct takes fields from only one base.
+"""
 
 
 class ListComments(Ordered, kw_only=True):
@@ -69,7 +80,7 @@ class SaveComment(Saves, kw_only=True):
             parent = lookup.by_id(tx, Comment, self.parent_id)
             self._require_same_target(tx, parent)
             comment.parent_id = parent.id
-            for field in _TARGET_FIELDS:
+            for field, _ in _TARGETS.values():
                 setattr(comment, field, getattr(parent, field))
         else:
             setattr(comment, *_target(tx, self.given()))
@@ -91,7 +102,7 @@ class SaveComment(Saves, kw_only=True):
 
     def _require_same_target(self, tx: Tx, comment: Comment) -> None:
         given = self.given()
-        if given.keys() & TARGETS and _target(tx, given)[1] != comment.target_id:
+        if given.keys() & _TARGETS and _target(tx, given)[1] != comment.target_id:
             raise Refusal(f"comment {comment.id} is on something else; leave the target out")
 
 
@@ -164,19 +175,10 @@ def keep_replaced_text(tx: Tx, comment: Comment, fate: str) -> None:
         tx.emit(issue, "edit", field="comment", comment_id=comment.id, body=comment.body, to=fate)
 
 
-def _target(tx: Tx, given: dict[str, Any]) -> tuple[str, str]:
+def _target(tx: Tx, given: Json) -> tuple[str, str]:
     """The comment's field for the one target named, and that target's id."""
-    named = [name for name in TARGETS if name in given]
+    named = [name for name in _TARGETS if name in given]
     if len(named) != 1:
-        raise Refusal(f"name exactly one of {', '.join(TARGETS)}")
-    reference = given[named[0]]
-    match named[0]:
-        case "issueId":
-            return "issue_id", lookup.issue(tx, reference).id
-        case "projectId":
-            return "project_id", lookup.project(tx, reference).id
-        case "documentId":
-            return "document_id", lookup.document(tx, reference).id
-        case "milestoneId":
-            return "milestone_id", lookup.by_id(tx, Milestone, reference).id
-    return "status_update_id", lookup.by_id(tx, StatusUpdate, reference).id
+        raise Refusal(f"name exactly one of {', '.join(_TARGETS)}")
+    field, find = _TARGETS[named[0]]
+    return field, find(tx, given[named[0]]).id

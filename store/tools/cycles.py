@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import UNSET
 
 from store.db.database import Sql
+from store.model.ledger import WORKSPACE
 from store.model.records import Issue, Project
 from store.model.refusals import Refusal, unknown
 from store.model.shape import Json, as_json
@@ -33,7 +34,7 @@ class ListCycles(Tool, kw_only=True):
         else:
             cycles = [c for each in projects for c in tx.find(Cycle, "home = ?", each.id)]
         if not self.project and not self.type:
-            imported = tx.find(Cycle, "home = 'workspace'")
+            imported = tx.find(Cycle, "home = ?", WORKSPACE)
             cycles += [each for each in imported if not team or each.team_id == team.id]
         cycles.sort(key=lambda cycle: (cycle.starts_at, cycle.id))
         latest = [_shortened(cycle_view(tx, cycle)) for cycle in cycles[-views.MOST_LISTED :]]

@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from store.db import ledger
 from store.model.ids import is_uuid
-from store.model.ledger import AuditEntry, Commit, Delta
+from store.model.ledger import UNPROJECTED, AuditEntry, Commit, Delta
 from store.model.records import Project
 from store.model.refusals import Refusal
 from store.model.shape import Json, as_json, encode
@@ -97,8 +97,8 @@ class ListChanges(Wait, kw_only=True):
 
     def _group(self, tx: Tx) -> str | None:
         """None follows every project."""
-        if self.project == "unprojected":
-            return "unprojected"
+        if self.project == UNPROJECTED:
+            return UNPROJECTED
         project = lookup.project_or_own(tx, self.project)
         return project.id if project else None
 
