@@ -22,6 +22,10 @@ class Endpoint(Shape):
         return f"Endpoint({self.url!r})"
 
     @property
+    def is_encrypted(self) -> bool:
+        return urlsplit(self.url).scheme == "https"
+
+    @property
     def is_loopback(self) -> bool:
         import ipaddress
 
@@ -33,20 +37,27 @@ class Endpoint(Shape):
 
     def check(self) -> None:
         """Refuse an address that is not one, or that would show the token to the network."""
-        try:
-            parts = urlsplit(self.url)
-            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            is_valid = False
-        if not is_valid or parts.username or parts.query:
+        if not _is_plain_address(self.url):
             raise BadInput("a service's address looks like https://host:port, and holds no secret")
         if not (self.token.isascii() and self.token.isprintable()):
             raise BadInput("that is not a Muster token; `muster token create` makes one")
-        if parts.scheme == "http" and not self.is_loopback and not self.allow_cleartext:
+        if not (self.is_encrypted or self.is_loopback or self.allow_cleartext):
             raise BadInput(
                 f"{self.url} would carry your token in clear text; use https, or on a network that "
                 "you trust, --allow-cleartext (MUSTER_ALLOW_CLEARTEXT=1)"
             )
+
+
+def _is_plain_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        # A socket encodes the name in this way, and what it raises then is no network fault.
+        has_host = bool((parts.hostname or "").encode("idna")) and parts.port != 0
+    except ValueError:
+        return False
+    has_extras = "@" in parts.netloc or parts.query or parts.fragment
+    is_one_word = url.isprintable() and " " not in url
+    return parts.scheme in ("http", "https") and has_host and is_one_word and not has_extras
 
 
 def from_environment() -> Endpoint | None:

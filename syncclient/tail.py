@@ -10,14 +10,26 @@ from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
 from store.model import wire
-from store.model.refusals import Refusal, Unauthenticated
+from store.model.refusals import Refusal, Unauthenticated, Unavailable
 from store.model.shape import encode
 from syncclient.transport import Transport, envelope
 
 
-class _Message(msgspec.Struct):
-    kind: str
-    result: wire.Page | None = None
+class _Why(msgspec.Struct):
+    reason: str
+    message: str
+
+
+class _Refused(_Why, tag_field="outcome", tag="refused"):
+    pass
+
+
+class _Result(msgspec.Struct, tag_field="kind", tag="tracker_sync"):
+    result: wire.Page | _Refused
+
+
+class _AuthFailure(msgspec.Struct, tag_field="kind", tag="auth_failure"):
+    failure: _Why
 
 
 class Tail:
@@ -51,9 +63,12 @@ class Tail:
 
     def _receive(self) -> wire.Page:
         with _reaching(self._transport):
-            message: _Message = self._transport.decode(self._socket.recv(), _Message)
-        if message.result is None:
-            raise Unauthenticated("the service no longer accepts this token; connect again")
+            data = self._socket.recv()
+        message: _Result | _AuthFailure = self._transport.decode(data, _Result | _AuthFailure)
+        if isinstance(message, _AuthFailure):
+            raise Unauthenticated(message.failure.message, message.failure.reason)
+        if isinstance(message.result, _Refused):
+            raise Unavailable(message.result.message, message.result.reason)
         return message.result
 
 

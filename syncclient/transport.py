@@ -144,7 +144,7 @@ def envelope(command: wire.Command) -> wire.Envelope:
 
 def _tls_context(endpoint: Endpoint) -> ssl.SSLContext | None:
     """None for plain HTTP: loading the system's certificates takes tens of milliseconds."""
-    if not endpoint.url.lower().startswith("https:"):
+    if not endpoint.is_encrypted:
         return None
     context = ssl.create_default_context()
     if endpoint.ca_file:

@@ -1,14 +1,18 @@
 """The live link, against a real service on a real socket."""
 
 import socket
+import threading
 from contextlib import contextmanager
 
+import msgspec
 import pytest
 
+from store.model import wire
 from store.model.refusals import BadInput, Unavailable
 from syncclient.connection import Endpoint
 from syncclient.link import Link
 from syncclient.replica import Replica
+from syncclient.tail import tailing
 from syncclient.transport import Transport
 from tests.support.calling import keys
 from tests.support.serving import eventually, serving
@@ -85,10 +89,24 @@ def test_revoking_the_token_stops_the_link_and_keeps_the_queue(home, clock, serv
     with linked(home, clock, lambda: endpoint) as (replica, link):
         served.call("revoke_token", id="phone")
         eventually(lambda: link.state == "denied")
+        assert link.problem.reason == "token_revoked"
 
         replica.edit("save_issue", {"title": "Kept"})
 
         assert [entry.state for entry in replica.entries()] == ["queued"]
+
+
+def test_a_tail_that_is_turned_away_says_why(served):
+    served.service.subscribers.limit = 1
+    endpoint = Endpoint(served.url, served.owner_token)
+    command = msgspec.convert(served.subscribe(), wire.Subscribe)
+    with Transport(endpoint) as transport, served.tail(served.subscribe()) as first:
+        next(first)
+        with tailing(transport, command, arrived := threading.Event()) as tail:
+            assert arrived.wait(5)
+            with pytest.raises(Unavailable, match="subscribers") as caught:
+                tail.take()
+    assert caught.value.reason == "busy"
 
 
 def test_a_restore_under_a_live_link_rebuilds_the_pool(tracker, live, lark):
@@ -123,6 +141,10 @@ def test_two_links_share_one_pool(home, clock, served, live, lark):
         ("http://desk.example:7878", "clear text"),
         ("desk.example:7878", "looks like"),
         ("https://me:secret@desk.example", "no secret"),
+        ("https://:secret@desk.example", "no secret"),
+        ("https://desk..example", "looks like"),
+        ("https://desk.example/\x1b", "looks like"),
+        ("https://desk.example/#top", "looks like"),
     ],
 )
 def test_an_unsafe_address_is_refused_before_anything_is_sent(url, message):
