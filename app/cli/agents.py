@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
+from app.cli.options import examples, with_session
 from app.cli.printing import line, paint, plain
-from app.cli.session import Session, examples, with_session, worktree
+from app.cli.session import Session, worktree
 from store.model.actors import Caller
 from store.model.refusals import Forbidden
 from store.service.mcp_guide import INSTRUCTIONS

@@ -6,9 +6,10 @@ from typing import Any
 
 import click
 
-from app.cli.options import given
+from app.cli.kinds import given
+from app.cli.options import examples, with_session
 from app.cli.printing import Toned, echo, facts, paint, plain, sections, table
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.model.refusals import Refusal
 from store.model.shape import Json
 

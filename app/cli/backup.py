@@ -7,8 +7,9 @@ from pathlib import Path
 
 import click
 
+from app.cli.options import examples, with_session
 from app.cli.printing import counted, line, size
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.backup.archive import Export, Manifest
 from store.backup.contents import SECTIONS
 from store.backup.restore import export_store, is_empty, restore_store, verify
@@ -26,7 +27,7 @@ def export(session: Session, file: Path) -> None:
 
     It holds no token or setting, and agents may go on writing meanwhile.
     """
-    _require_local(session, "export")
+    session.require_local("export")
     session.local_caller("read this store", READERS)
     if str(file) == "-":
         raise click.UsageError("an export is a ZIP file, so give it a name")
@@ -55,7 +56,7 @@ def restore(session: Session, file: Path, dry_run: bool, yes: bool) -> None:
     The file is verified first, and what it replaces is kept. Tokens and settings stay. The store
     gets a new id, so every client fetches it anew.
     """
-    _require_local(session, "restore")
+    session.require_local("restore")
     home = session.home
     replaces_work = not dry_run and not is_empty(home)
     if replaces_work or (session.named and not dry_run):
@@ -80,14 +81,6 @@ def restore(session: Session, file: Path, dry_run: bool, yes: bool) -> None:
         session.note(
             f"The export lacks the bytes of {counted(manifest.blobs_left_out, 'evidence file')}; "
             "`muster doctor` says whether this home has them."
-        )
-
-
-def _require_local(session: Session, command: str) -> None:
-    if session.service:
-        raise Refusal(
-            f"the store is behind {session.service.endpoint.url}; "
-            f"run `muster {command}` on the machine that serves it"
         )
 
 

@@ -6,9 +6,10 @@ import click
 import msgspec
 
 from app.cli import wording
-from app.cli.options import KEY, TEXT, given, idempotency_key
+from app.cli.kinds import given
+from app.cli.options import KEY, TEXT, examples, idempotency_key, with_session
 from app.cli.runs import run_id_of
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.model.ids import is_uuid
 from store.model.refusals import Refusal, unknown
 from store.model.shape import Json, as_json

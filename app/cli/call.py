@@ -5,9 +5,10 @@ from typing import Any
 import click
 import msgspec
 
-from app.cli.options import read_input
+from app.cli.kinds import read_input
+from app.cli.options import examples, with_session
 from app.cli.printing import at_terminal, echo, plain
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.model.refusals import BadInput
 from store.service.desk import MODULES
 from store.tools import catalog

@@ -3,7 +3,8 @@
 import click
 from click.shell_completion import get_completion_class
 
-from app.cli.session import Session, examples, with_session
+from app.cli.options import examples, with_session
+from app.cli.session import Session
 
 
 @click.command(

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from app.cli.linear import live_store, only_scratch
+from app.cli.options import examples, with_session
 from app.cli.printing import (
     Cell,
     Toned,
@@ -18,7 +19,7 @@ from app.cli.printing import (
     table,
 )
 from app.cli.progress import showing_progress
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.providers import registry

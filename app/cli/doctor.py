@@ -10,8 +10,9 @@ from pathlib import Path
 
 import click
 
+from app.cli.options import examples, with_session
 from app.cli.printing import Tone, line, paint, relative, size, terminal_width
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.backup import checkup, sides
 from store.backup.checkup import Finding, bytes_under
 from store.backup.contents import cause_of

@@ -1,12 +1,10 @@
 """`muster new`, `edit` and `comment`."""
 
-from collections.abc import Callable
 from typing import Any
 
-import click
-
-from app.cli.options import KEY, PRIORITY, TEXT, given, idempotency_key, in_repo
-from app.cli.session import Session, examples, with_session
+from app.cli.everyday import IDEMPOTENCY_KEY, Argument, Misuse, Option, command
+from app.cli.kinds import KEY, PRIORITY, TEXT, given
+from app.cli.session import Session
 from app.cli.wording import headline, saved
 from app.days import due_day
 from store.model import times
@@ -14,46 +12,37 @@ from store.model.shape import Json
 
 CLEARABLE = ("project", "milestone", "cycle", "assignee", "parentId", "dueDate", "estimate")
 
-
-def issue_fields(command: Callable[..., None]) -> Callable[..., None]:
-    """The options of both `new` and `edit`. Each is named as the argument of `save_issue`."""
-    several: dict[str, Any] = {"multiple": True, "type": KEY}
-    options = [
-        click.option(
-            "-d", "--description", type=TEXT, help="Markdown, or - to read it from stdin."
-        ),
-        click.option("-p", "--priority", type=PRIORITY, help="Or 1 to 4, and 0 for none."),
-        click.option("-s", "--state", "--status", metavar="NAME", help="A status, such as Todo."),
-        click.option("-l", "--label", "add_labels", multiple=True, metavar="NAME", help="Add one."),
-        click.option("-a", "--assignee", metavar="NAME", help="A user, or `me`."),
-        click.option("--project", metavar="NAME"),
-        click.option("--milestone", metavar="NAME"),
-        click.option("--cycle", metavar="CYCLE", help="current, next or a number."),
-        click.option("--team", metavar="KEY"),
-        click.option("--parent", "parent_id", type=KEY),
-        click.option("--due", "due_date", metavar="DATE", help="2026-03-01, tomorrow, fri or 3d."),
-        click.option("--estimate", metavar="POINTS"),
-        click.option("--blocks", **several),
-        click.option("--blocked-by", **several),
-        click.option("--related-to", **several),
-        click.option("--link", "links", multiple=True, metavar="URL"),
-        idempotency_key,
-        in_repo,
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+FIELDS = (
+    Option("-d --description", "Markdown, or - to read it from stdin.", TEXT),
+    Option("-p --priority", "Or 1 to 4, and 0 for none.", PRIORITY),
+    Option("-s --state --status", "A status, such as Todo.", metavar="NAME"),
+    Option("-l --label", "Add one.", metavar="NAME", multiple=True, to="add_labels"),
+    Option("-a --assignee", "A user, or `me`.", metavar="NAME"),
+    Option("--project", metavar="NAME"),
+    Option("--milestone", metavar="NAME"),
+    Option("--cycle", "current, next or a number.", metavar="CYCLE"),
+    Option("--team", metavar="KEY"),
+    Option("--parent", kind=KEY, to="parent_id"),
+    Option("--due", "2026-03-01, tomorrow, fri or 3d.", metavar="DATE", to="due_date"),
+    Option("--estimate", metavar="POINTS"),
+    Option("--blocks", kind=KEY, multiple=True),
+    Option("--blocked-by", kind=KEY, multiple=True),
+    Option("--related-to", kind=KEY, multiple=True),
+    Option("--link", metavar="URL", multiple=True, to="links"),
+    IDEMPOTENCY_KEY,
+)
+"""The options of both `new` and `edit`. Each is named as the argument of `save_issue`."""
 
 
-@click.command(
-    epilog=examples(
+@command(
+    "new",
+    Argument("title"),
+    *FIELDS,
+    examples=(
         'muster new "Retry on timeout" -p high -l bug',
         'git log -1 --format=%b | muster new "Follow up" -d -',
-    )
+    ),
 )
-@click.argument("title")
-@issue_fields
-@with_session
 def new(session: Session, **fields: Any) -> None:
     """File an issue."""
     arguments = _arguments(fields)
@@ -64,23 +53,23 @@ def new(session: Session, **fields: Any) -> None:
     _say_who_me_is(session, arguments)
 
 
-@click.command(
-    epilog=examples(
+@command(
+    "edit",
+    Argument("id", KEY, "KEY"),
+    Option("-t --title"),
+    *FIELDS,
+    Option("--append", "Add a paragraph to the description.", TEXT),
+    Option("--duplicate-of", kind=KEY),
+    Option("--remove-label", metavar="NAME", multiple=True, to="remove_labels"),
+    Option("--remove-blocks", kind=KEY, multiple=True),
+    Option("--remove-blocked-by", kind=KEY, multiple=True),
+    Option("--remove-related-to", kind=KEY, multiple=True),
+    Option("--bundle", "With --state: the bundle that you saw.", metavar="ID", to="if_bundle"),
+    examples=(
         'muster edit LOCAL-7 --title "Retry twice" --priority urgent',
         "muster edit LOCAL-7 --assignee none --remove-label bug",
-    )
+    ),
 )
-@click.argument("id", metavar="KEY", type=KEY)
-@click.option("-t", "--title")
-@issue_fields
-@click.option("--append", type=TEXT, help="Add a paragraph to the description.")
-@click.option("--duplicate-of", type=KEY)
-@click.option("--remove-label", "remove_labels", multiple=True, metavar="NAME")
-@click.option("--remove-blocks", multiple=True, type=KEY)
-@click.option("--remove-blocked-by", multiple=True, type=KEY)
-@click.option("--remove-related-to", multiple=True, type=KEY)
-@click.option("--bundle", "if_bundle", metavar="ID", help="With --state: the bundle that you saw.")
-@with_session
 def edit(session: Session, append: str | None, **fields: Any) -> None:
     """Change an issue.
 
@@ -90,24 +79,23 @@ def edit(session: Session, append: str | None, **fields: Any) -> None:
     if append is not None:
         arguments["patch"] = [{"op": "append", "text": f"\n\n{append}"}]
     if not arguments.keys() - {"id", "idempotencyKey"}:
-        raise click.UsageError("name something to change, such as --title or --priority")
+        raise Misuse("name something to change, such as --title or --priority")
     issue = session.edit("save_issue", arguments)
     session.show(issue, lambda _: saved("Updated", headline(issue), issue))
     _say_who_me_is(session, arguments)
 
 
-@click.command(
-    epilog=examples(
+@command(
+    "comment",
+    Argument("key", KEY),
+    Argument("text", TEXT),
+    Option("--reply-to", "The comment to answer.", metavar="ID", to="parent_id"),
+    IDEMPOTENCY_KEY,
+    examples=(
         'muster comment LOCAL-7 "Only fails behind the proxy"',
         "muster comment LOCAL-7 - < notes.md",
-    )
+    ),
 )
-@click.argument("key", type=KEY)
-@click.argument("text", type=TEXT)
-@click.option("--reply-to", "parent_id", metavar="ID", help="The comment to answer.")
-@idempotency_key
-@in_repo
-@with_session
 def comment(session: Session, key: str, text: str, **options: Any) -> None:
     """Comment on an issue.
 
@@ -140,5 +128,5 @@ def _arguments(fields: Json) -> Json:
 
 def _points(text: str) -> float:
     if len(text) > 12 or not text.replace(".", "", 1).isdecimal():
-        raise click.BadParameter(f"{text!r} is not a number of points", param_hint="--estimate")
+        raise Misuse(f"Invalid value for --estimate: {text!r} is not a number of points")
     return float(text)

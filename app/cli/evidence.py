@@ -8,9 +8,10 @@ from typing import Any, get_args
 import click
 
 from app.cli import evidence_folders
-from app.cli.options import KEY, given, idempotency_key
+from app.cli.kinds import given
+from app.cli.options import KEY, examples, idempotency_key, with_session
 from app.cli.printing import Toned, counted, line, plain, relative, size, table
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.evidence.records import Verdict, reference_to
 from store.evidence.shelf import LocalShelf, Shelf
 from store.files import chunks_of, write_file
@@ -181,6 +182,24 @@ def list_evidence(session: Session, key: str | None, issue: str | None, **filter
         session.note("There is more; raise --limit, or narrow the list.")
     elif not page["records"]:
         session.note("No evidence found; `muster evidence push FILE --issue KEY` stores some.")
+
+
+@evidence.command(epilog=examples("muster evidence prune --dry-run"))
+@click.option("--dry-run", is_flag=True, help="Only say what would go.")
+@with_session
+def prune(session: Session, dry_run: bool) -> None:
+    """Delete bytes over a day old that no record or backup names."""
+    from store.backup.pruning import prune_evidence
+
+    session.require_local("evidence prune")
+    session.owner()
+    blobs = prune_evidence(session.home, session.tracker.db, dry_run=dry_run)
+    total = sum(blob.size for blob in blobs)
+    said = (
+        f"{'Would delete' if dry_run else 'Deleted'} {counted(len(blobs), 'file')} ({size(total)})."
+    )
+    result = {"files": len(blobs), "bytes": total, "dryRun": dry_run}
+    session.show(result, lambda _: said if blobs else "Nothing to delete.")
 
 
 def _listed(page: Json) -> str:

@@ -5,9 +5,10 @@ from typing import Any
 
 import click
 
-from app.cli.options import KEY, given
+from app.cli.kinds import given
+from app.cli.options import KEY, examples, with_session
 from app.cli.printing import Cell, Toned, paint, relative, sections, table, who
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.model import limits
 from store.model.records import PRIORITY_LABELS
 from store.model.shape import Json

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from app.cli import printing
+from app.cli.options import examples, with_session
 from app.cli.progress import showing_progress
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.db.sqlite import Sqlite
 from store.journal.tracker import Tracker
 from store.model.refusals import Refusal

@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
-from app.cli.options import given
+from app.cli.kinds import given
+from app.cli.options import examples, with_session
 from app.cli.printing import Toned, table
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from app.cli.wording import saved
 
 

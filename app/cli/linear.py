@@ -8,9 +8,10 @@ import click
 
 from app.cli.importing import summary
 from app.cli.linear_wakes import deliveries, follow, route, wake
+from app.cli.options import examples, with_session
 from app.cli.printing import Toned, counted, facts, line, paint, relative, sections, table
 from app.cli.progress import showing_progress
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.db import settings
 from store.journal.tracker import Tracker
 from store.model.refusals import BadInput, Refusal

@@ -4,9 +4,10 @@ from typing import Any, get_args
 
 import click
 
-from app.cli.options import given
+from app.cli.kinds import given
+from app.cli.options import examples, with_session
 from app.cli.printing import Toned, facts, paint, relative, sections, table
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.model.shape import Json
 from store.providers.linear.activity import Kind
 

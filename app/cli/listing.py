@@ -5,61 +5,48 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-import click
-
 from app.cli import wording
-from app.cli.options import PRIORITY, given, in_repo
-from app.cli.printing import Cell, Toned, clipped, counted, paint, relative, table
-from app.cli.session import Session, examples, with_session
+from app.cli.everyday import Argument, Misuse, Option, command
+from app.cli.kinds import COUNT, PRIORITY, given, one_of
+from app.cli.printing import Cell, Toned, clipped, counted, paint, relative, table, write
+from app.cli.session import Session
 from store.model import limits
 from store.model.shape import Json
 
 PAGE = 50
 
-
-class TakesFilter(click.Command):
-    """Lets `-label:api` and `-@lark` through as terms, which would otherwise read as options."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        terms = [f"!{arg[1:]}" if re.match(r"-(@|[A-Za-z]+:)", arg) else arg for arg in args]
-        return super().parse_args(ctx, terms)
+PROJECT = Option("--project", metavar="NAME")
+PAGING = (
+    Option("-n --limit", "50 by default; 0 for all.", COUNT, "N"),
+    Option("--cursor", "Go on from where a --json page ended."),
+)
 
 
-def paging(command: Callable[..., None]) -> Callable[..., None]:
-    limit = click.option(
-        "-n", "--limit", type=click.IntRange(min=0), metavar="N", help="50 by default; 0 for all."
-    )
-    return limit(click.option("--cursor", help="Go on from where a --json page ended.")(command))
-
-
-@click.command(
+@command(
     "list",
-    cls=TakesFilter,
-    epilog=examples(
+    Argument("terms", metavar="[FILTER]...", multiple=True, required=False),
+    Option("--all", "Closed issues too.", kind=None, to="everything"),
+    Option("-s --state --status", "A status or its category.", metavar="NAME"),
+    Option("-p --priority", kind=PRIORITY),
+    Option("-l --label", metavar="NAME"),
+    Option("-a --assignee", metavar="NAME"),
+    PROJECT,
+    Option(
+        "--format",
+        "CSV and Markdown hold every match, unless --limit says otherwise.",
+        one_of("table", "csv", "markdown"),
+        to="form",
+    ),
+    *PAGING,
+    takes_filter=True,
+    examples=(
         "muster list p:urgent,high label:api @lark timeout",
         'muster list status:"In Review" -label:chore',
         "muster list --all --format csv > issues.csv",
     ),
 )
-@click.argument("terms", metavar="[FILTER]...", nargs=-1)
-@click.option("--all", "everything", is_flag=True, help="Closed issues too.")
-@click.option("-s", "--state", "--status", metavar="NAME", help="A status or its category.")
-@click.option("-p", "--priority", type=PRIORITY)
-@click.option("-l", "--label", metavar="NAME")
-@click.option("-a", "--assignee", metavar="NAME")
-@click.option("--project", metavar="NAME")
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["table", "csv", "markdown"], case_sensitive=False),
-    default="table",
-    help="CSV and Markdown hold every match, unless --limit says otherwise.",
-)
-@paging
-@in_repo
-@with_session
 def list_issues(
-    session: Session, terms: tuple[str, ...], everything: bool, form: str, **options: Any
+    session: Session, terms: tuple[str, ...], everything: bool, form: str | None, **options: Any
 ) -> None:
     """List open issues, most urgent first.
 
@@ -72,36 +59,33 @@ def list_issues(
     everything = everything or bool(text and _reaches_closed_work(text))
     if not everything:
         arguments.setdefault("state", "open")
-    if form == "table":
+    if form is None or form == "table":
         page = _gather(session, "list_issues", arguments, limit)
         advice = "" if everything else "; --all looks at closed ones too"
         is_plain = arguments.keys() <= {"state"} and not options["state"]
         empty = 'No open issues; `muster new "TITLE"` files one.'
         _show(session, page, _issue_table, empty if is_plain else f"No issue matches{advice}.")
     elif session.as_json:
-        raise click.UsageError(f"give --json or --format {form}, not both")
+        raise Misuse(f"give --json or --format {form}, not both")
     else:
         _export(session, arguments, limit or 0, form)
 
 
-@click.command(epilog=examples("muster search connection reset"))
-@click.argument("words", metavar="TEXT...", nargs=-1, required=True)
-@click.option("--project", metavar="NAME")
-@click.option("-f", "--filter", help="Narrow it as `muster list` does.")
-@paging
-@in_repo
-@with_session
+@command(
+    "search",
+    Argument("words", metavar="TEXT...", multiple=True),
+    PROJECT,
+    Option("-f --filter", "Narrow it as `muster list` does."),
+    *PAGING,
+    examples=("muster search connection reset",),
+)
 def search(session: Session, words: tuple[str, ...], limit: int | None, **options: Any) -> None:
     """Search titles, descriptions and comments, closed work included."""
     page = _gather(session, "search_issues", given(query=" ".join(words), **options), limit)
     _show(session, page, _match_table, "Nothing matches.")
 
 
-@click.command(epilog=examples("muster ready --project atlas -n 5"))
-@click.option("--project", metavar="NAME")
-@paging
-@in_repo
-@with_session
+@command("ready", PROJECT, *PAGING, examples=("muster ready --project atlas -n 5",))
 def ready(session: Session, limit: int | None, **options: Any) -> None:
     """List what could be started now, in the order to take it."""
     page = _gather(session, "list_ready_issues", given(**options), limit)
@@ -171,7 +155,7 @@ def _export(session: Session, arguments: Json, limit: int, form: str) -> None:
     first = next(pages)  # A refusal must come before any heading.
     issues = (issue for page in chain([first], pages) for issue in page["issues"])
     for row in sheets.as_csv(issues) if form == "csv" else sheets.as_markdown(issues):
-        click.echo(row.encode(), nl=False)
+        write(row.encode())
 
 
 def _leading_cells(issue: Json) -> list[Cell]:

@@ -8,9 +8,10 @@ import click
 
 from app.cli import wording
 from app.cli.history import events_of
-from app.cli.options import KEY, TEXT, given
+from app.cli.kinds import given
+from app.cli.options import KEY, TEXT, examples, with_session
 from app.cli.printing import indented, line, paint, relative, sections, who
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from app.cli.wording import SHORT_ID
 from store.model import limits
 from store.model.ids import is_uuid

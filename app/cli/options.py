@@ -1,112 +1,114 @@
-"""Kinds of argument that several commands take."""
+"""Muster's kinds of value, shared options and everyday commands, as click takes them."""
 
-import sys
+import re
+from collections.abc import Callable
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from app.cli import everyday, kinds
 from app.cli.printing import line
 from app.cli.session import Session
-from store.model import limits
-from store.model.records import PRIORITY_LABELS
-from store.model.refusals import BadInput, Refusal
-from store.model.shape import Json
+from store.model.refusals import Refusal
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-PRIORITIES = [label.lower() for label in PRIORITY_LABELS]
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
-class Priority(click.Choice[str]):
-    """By name or by number, as the number."""
-
-    def __init__(self) -> None:
-        super().__init__([*PRIORITIES[1:], PRIORITIES[0]], case_sensitive=False)
+class Typed(click.ParamType[Any]):
+    def __init__(self, kind: kinds.Kind) -> None:
+        self.kind, self.name = kind, kind.name
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if (digit := str(value).lower()) in ("0", "1", "2", "3", "4"):
-            return int(digit)
-        return PRIORITIES.index(super().convert(value, param, ctx))
+        if ctx and ctx.resilient_parsing:
+            return value  # Completing a line must not read standard input.
+        try:
+            return self.kind.parse(value)
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
 
-
-class Text(click.ParamType[str]):
-    """Text as given, or for `-` from standard input, which nothing else ever reads."""
-
-    name = "text"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        if value != "-" or (ctx and ctx.resilient_parsing):
-            return str(value)
-        return read_input().replace("\r\n", "\n").rstrip("\n")
-
-
-class Key(click.ParamType[str]):
-    """An issue's key, which the shell can complete from the open issues."""
-
-    name = "key"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        return str(value)
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str | None:
+        return f"[{'|'.join(self.kind.choices)}]" if self.kind.choices else None
 
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> list["CompletionItem"]:
         from click.shell_completion import CompletionItem
 
-        wanted = given(state="open", query=incomplete or None, fields=["title"], limit=100)
-        try:
-            issues = ctx.ensure_object(Session).read("list_issues", wanted)["issues"]
-        except Refusal:
-            return []
+        known = dict.fromkeys(self.kind.choices)
+        if self.kind is kinds.KEY:
+            known = _open_issues(ctx.ensure_object(Session), incomplete)
         return [
-            CompletionItem(line(issue["identifier"]), help=line(issue["title"]))
-            for issue in issues
-            if issue["identifier"].lower().startswith(incomplete.lower())
+            CompletionItem(value, help=about)
+            for value, about in known.items()
+            if value.lower().startswith(incomplete.lower())
         ]
 
 
-PRIORITY, TEXT, KEY = Priority(), Text(), Key()
-
-idempotency_key = click.option(
-    "--idempotency-key",
-    metavar="TEXT",
-    help="Sending the same key again repeats the first result, not the write.",
-)
-
-
-def _direct(ctx: click.Context, _: click.Parameter, repo: str | None) -> None:
-    ctx.ensure_object(Session).repo = repo
-
-
-in_repo = click.option(
-    "--repo",
-    metavar="NAME",
-    callback=_direct,
-    expose_value=False,
-    help="A registered project or a folder, if not this one.",
-)
-
-
-def read_input() -> str:
-    data = sys.stdin.buffer.read(limits.REQUEST_BYTES + 1) if sys.stdin else b""
-    if len(data) > limits.REQUEST_BYTES:
-        raise BadInput(f"the input is over {limits.REQUEST_BYTES >> 20} MiB; send less at once")
+def _open_issues(session: Session, query: str) -> dict[str, Any]:
+    wanted = kinds.given(state="open", query=query or None, fields=["title"], limit=100)
     try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise BadInput(f"the input is not UTF-8 text (at byte {error.start}); convert it") from None
+        issues = session.read("list_issues", wanted)["issues"]
+    except Refusal:
+        return {}
+    return {line(issue["identifier"]): line(issue["title"]) for issue in issues}
 
 
-def given(**arguments: Any) -> Json:
-    """The options that were set, as a tool's arguments: `due_date` becomes `dueDate`."""
-    return {
-        _camel(name): list(value) if isinstance(value, tuple) else value
-        for name, value in arguments.items()
-        if value is not None and value != ()
+def declared(parameter: everyday.Option | everyday.Argument) -> Decorator:
+    shared: dict[str, Any] = {
+        "type": parameter.kind and Typed(parameter.kind),
+        "metavar": parameter.metavar,
     }
+    if isinstance(parameter, everyday.Argument):
+        count = -1 if parameter.multiple else 1
+        return click.argument(parameter.name, nargs=count, required=parameter.required, **shared)
+    return click.option(
+        *parameter.spellings.split(),
+        parameter.name,
+        help=parameter.help,
+        is_flag=parameter.kind is None or None,  # False would make its value optional.
+        multiple=parameter.multiple,
+        **shared,
+    )
 
 
-def _camel(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(word.capitalize() for word in rest)
+PRIORITY, TEXT, KEY = Typed(kinds.PRIORITY), Typed(kinds.TEXT), Typed(kinds.KEY)
+idempotency_key = declared(everyday.IDEMPOTENCY_KEY)
+
+
+def with_session(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `--json` and `--as`, and the session as its first argument."""
+    return declared(everyday.JSON)(declared(everyday.AS)(_in_session(function)))
+
+
+def _in_session(function: Callable[..., None]) -> Callable[..., None]:
+    @wraps(function)
+    def command(**values: Any) -> None:
+        try:
+            click.get_current_context().ensure_object(Session).run(function, values)
+        except everyday.Misuse as misuse:
+            raise click.UsageError(str(misuse)) from None
+
+    return command
+
+
+def examples(*commands: str) -> str:
+    """The `epilog` of a command's help."""
+    return "\b\nExamples:\n" + "\n".join(f"  {command}" for command in commands)
+
+
+class _TakesFilter(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        terms = [f"!{arg[1:]}" if re.match(r"-(@|[A-Za-z]+:)", arg) else arg for arg in args]
+        return super().parse_args(ctx, terms)
+
+
+def for_click(command: everyday.Command) -> click.Command:
+    function = _in_session(command.run)
+    for parameter in reversed(command.parameters):
+        function = declared(parameter)(function)
+    kind = _TakesFilter if command.takes_filter else click.Command
+    return click.command(command.name, kind, epilog=examples(*command.examples))(function)

@@ -5,9 +5,10 @@ from contextlib import suppress
 import click
 
 from app import outbox_words
+from app.cli.options import examples, with_session
 from app.cli.printing import Tone, Toned, facts, indented, paint, relative, sections, table, who
 from app.cli.remote import keep_agents_out, reaching_the_store
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.model.records import Issue
 from store.model.refusals import Forbidden, Unauthenticated, Unavailable
 from store.model.shape import Json, as_json

@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from app.cli import wording
-from app.cli.options import KEY, PRIORITY, TEXT, given
+from app.cli.kinds import given
+from app.cli.options import KEY, PRIORITY, TEXT, examples, with_session
 from app.cli.printing import Cell, Toned, facts, indented, line, paint, relative, sections, table
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.model import limits, times
 from store.model.ids import random_id
 from store.model.shape import Json

@@ -6,19 +6,17 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-import click
-
 from store.model import times
 
 Tone = Literal["strong", "muted", "accent", "good", "warning", "bad"]
 
-_STYLES: dict[Tone, dict[str, Any]] = {
-    "strong": {"bold": True},
-    "muted": {"dim": True},
-    "accent": {"fg": "cyan"},
-    "good": {"fg": "green"},
-    "warning": {"fg": "yellow"},
-    "bad": {"fg": "red"},
+_ANSI: dict[Tone, int] = {
+    "strong": 1,
+    "muted": 2,
+    "accent": 36,
+    "good": 32,
+    "warning": 33,
+    "bad": 31,
 }
 _UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
 _GAP = "  "
@@ -50,8 +48,16 @@ def line(text: str) -> str:
 
 def echo(text: str, *, err: bool = False) -> None:
     """Print a line, with `?` for what the terminal's encoding lacks."""
-    encoding = getattr(sys.stderr if err else sys.stdout, "encoding", None) or "utf-8"
-    click.echo(text.encode(encoding, errors="replace").decode(encoding), err=err)
+    if stream := sys.stderr if err else sys.stdout:
+        encoding = stream.encoding or "utf-8"
+        print(text.encode(encoding, errors="replace").decode(encoding), file=stream, flush=True)
+
+
+def write(data: bytes) -> None:
+    """Print bytes for a program to read, whatever the terminal's encoding."""
+    if sys.stdout:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
 
 
 def at_terminal() -> bool:
@@ -66,7 +72,7 @@ def uses_colour() -> bool:
 def paint(text: str, tone: Tone | None) -> str:
     """The text made harmless, and coloured at a terminal."""
     text = plain(text)
-    return click.style(text, **_STYLES[tone]) if text and tone and uses_colour() else text
+    return f"\x1b[{_ANSI[tone]}m{text}\x1b[0m" if text and tone and uses_colour() else text
 
 
 def terminal_width() -> int | None:

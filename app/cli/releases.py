@@ -5,9 +5,10 @@ from typing import Any
 
 import click
 
-from app.cli.options import given
+from app.cli.kinds import given
+from app.cli.options import examples, with_session
 from app.cli.printing import Toned, counted, facts, line, paint, sections, table
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.model.shape import Json
 from store.providers.git.shipping import SYNC_ROUTE, ReleaseSync, sync_releases
 from store.providers.git.workplace import Workplace

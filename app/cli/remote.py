@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from app.cli.options import examples, with_session
 from app.cli.printing import counted, line, paint, relative
-from app.cli.session import Session, agent_variable, examples, with_session
+from app.cli.session import Session, agent_variable
 from store.model.ledger import UNPROJECTED
 from store.model.refusals import Forbidden, Refusal, Unauthenticated, Unavailable
 from store.model.shape import Json

@@ -5,10 +5,11 @@ from typing import Any, get_args
 import click
 
 from app.cli import wording
-from app.cli.options import KEY, TEXT, given, idempotency_key
+from app.cli.kinds import given
+from app.cli.options import KEY, TEXT, examples, idempotency_key, with_session
 from app.cli.printing import line, paint, relative
 from app.cli.runs import run_id_of
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.model.records import STAGES
 from store.model.shape import Json
 from store.model.workflow import Gate

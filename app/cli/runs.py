@@ -6,9 +6,10 @@ from typing import Any, get_args
 
 import click
 
-from app.cli.options import KEY, TEXT, given, idempotency_key
+from app.cli.kinds import given
+from app.cli.options import KEY, TEXT, examples, idempotency_key, with_session
 from app.cli.printing import Cell, Tone, Toned, duration, relative, table, who
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from app.cli.wording import SHORT_ID, saved
 from store.model import limits
 from store.model.ids import is_uuid

@@ -6,8 +6,9 @@ from typing import Any, get_args
 
 import click
 
+from app.cli.options import examples, with_session
 from app.cli.printing import Toned, counted, line, paint, relative, table
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.model.actors import Role
 from store.model.shape import Json
 

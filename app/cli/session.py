@@ -4,14 +4,13 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from functools import cached_property, wraps
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import click
 import msgspec
 
-from app.cli.printing import echo, plain
+from app.cli.printing import echo, plain, write
 from store.home import Home
 from store.journal.tracker import Tracker
 from store.model.actors import OWNER, Caller, Role, unnamed_worker
@@ -35,6 +34,13 @@ class Session:
         self.scratch: str | None = None
         self.repo: str | None = None
         self._opened = ExitStack()
+
+    def run(self, command: Callable[..., None], values: Json) -> None:
+        """Keep the options that say who calls and where, and give the command the rest."""
+        self.as_json = values.pop("as_json") or self.as_json
+        self.who = values.pop("who") or self.who
+        self.repo = values.pop("repo", None)
+        command(self, **values)
 
     @cached_property
     def home(self) -> Home:
@@ -134,6 +140,13 @@ class Session:
         caller = self._bearer or (self.owner() if as_owner else self.caller)
         return Desk(self.home, self.tracker, Path.cwd()).call(caller, tool, arguments)
 
+    def require_local(self, command: str) -> None:
+        if self.service:
+            raise Refusal(
+                f"the store is behind {self.service.endpoint.url}; "
+                f"run `muster {command}` on the machine that serves it"
+            )
+
     def local_caller(self, doing: str, roles: frozenset[Role]) -> Caller:
         """The caller of a command that works on the local store without a tool."""
         from store.service import tokens
@@ -171,7 +184,7 @@ class Session:
     def show(self, result: Any, for_people: Callable[[Any], str]) -> None:
         """Print the result as JSON if that was asked for, or else as `for_people` words it."""
         if self.as_json:
-            click.echo(msgspec.json.encode(result))
+            write(msgspec.json.encode(result) + b"\n")
         elif text := for_people(result):
             echo(text)
 
@@ -184,31 +197,12 @@ class Session:
         if self.as_json:
             # A message may quote a file name that is not Unicode.
             message = str(refusal).encode(errors="replace").decode()
-            click.echo(msgspec.json.encode(refusal.as_json() | {"message": message}))
+            write(msgspec.json.encode(refusal.as_json() | {"message": message}) + b"\n")
         else:
             self.note(f"muster: {refusal}")
 
     def close(self) -> None:
         self._opened.close()
-
-
-def with_session(function: Callable[..., None]) -> Callable[..., None]:
-    """Give a command `--json` and `--as`, and the session as its first argument."""
-
-    @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
-    @click.option("--as", "who", metavar="WHO", help="Act as owner, lead or a named worker.")
-    @wraps(function)
-    def command(as_json: bool, who: str | None, **arguments: Any) -> None:
-        session = click.get_current_context().ensure_object(Session)
-        session.as_json, session.who = as_json or session.as_json, who or session.who
-        function(session, **arguments)
-
-    return command
-
-
-def examples(*commands: str) -> str:
-    """The `epilog` of a command's help."""
-    return "\b\nExamples:\n" + "\n".join(f"  {command}" for command in commands)
 
 
 def agent_variable() -> str | None:

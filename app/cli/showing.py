@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-import click
-
 from app.cli import wording
-from app.cli.options import KEY, in_repo
+from app.cli.everyday import Argument, command
+from app.cli.kinds import KEY
 from app.cli.printing import (
     Cell,
     Toned,
@@ -19,7 +18,7 @@ from app.cli.printing import (
     sections,
     who,
 )
-from app.cli.session import Session, examples, with_session
+from app.cli.session import Session
 from store.model import limits, times
 from store.model.records import CLOSED
 from store.model.shape import Json
@@ -27,10 +26,7 @@ from store.model.shape import Json
 FLAGS = {"blocked": "blocked", "asking": "waiting for the owner", "errored": "hit an error"}
 
 
-@click.command(epilog=examples("muster show LOCAL-7"))
-@click.argument("key", type=KEY)
-@in_repo
-@with_session
+@command("show", Argument("key", KEY), examples=("muster show LOCAL-7",))
 def show(session: Session, key: str) -> None:
     """Show an issue, with its relations and comments."""
     issue = session.read("get_issue", {"id": key, "includeRelations": True})

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from app.cli.options import examples, with_session
 from app.cli.printing import counted
-from app.cli.session import Session, agent_variable, examples, with_session
+from app.cli.session import Session, agent_variable
 from store.home import Home
 from store.model.refusals import BadInput, Forbidden
 

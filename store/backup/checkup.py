@@ -171,7 +171,7 @@ def _evidence(store: Stored) -> Finding:
         detail = f"the bytes of {_some(names)} are missing or changed"
         fix = "push the same file again with `muster evidence push FILE`, or " + RESTORE
         return Finding("evidence", "problem", detail, fix, facts | {"lost": lost})
-    extra = f"; {len(spare):,} more belong to no record" if spare else ""
+    extra = f"; {len(spare):,} more belong to no record (`muster evidence prune`)" if spare else ""
     return Finding("evidence", "ok", f"hashes checked: {len(recorded):,}{extra}", None, facts)
 
 

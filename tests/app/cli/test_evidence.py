@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -114,3 +115,20 @@ def test_slips_are_named(muster, folder):
     assert muster.json("evidence", "list")["records"] == []
     assert "no issue LOCAL-9" in muster("evidence", "push", "a.log", "--issue", "LOCAL-9").err
     assert "contentType" in muster("evidence", "push", "a.log", "--content-type", "x", code=1).err
+
+
+def test_the_owner_prunes_old_bytes_that_no_record_names(muster, folder, home):
+    write(folder, {"run.log": b"passed"})
+    kept = muster.json("evidence", "push", "run.log", "--issue", muster.new())["sha256"]
+    stray = home.evidence / "ab" / ("ab" * 32)
+    write(stray.parent, {stray.name: b"stray"})
+    for path in home.evidence.glob("*/*"):
+        os.utime(path, (0, 0))
+
+    assert "only the owner" in muster.refused("evidence", "prune")["message"]
+    assert muster("evidence", "prune", "--dry-run", at_terminal=True).out == (
+        "Would delete 1 file (5 B).\n"
+    )
+    assert stray.exists()
+    assert muster.json("evidence", "prune", at_terminal=True)["files"] == 1
+    assert [path.name for path in home.evidence.glob("*/*")] == [kept]

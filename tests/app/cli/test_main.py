@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 import pytest
 
-from app.cli import main as frame
+from app.cli import group as frame
 from app.cli.reference import COMMAND
 from tests.support.commands import INSTALLED
 from tests.support.serving import PATIENCE
@@ -178,6 +178,6 @@ print(*sys.modules)
 """
     ran = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True)
     loaded = set(ran.stdout.split())
-    heavy = {"asyncio", "dataclasses", "httpx", "mcp", "rich", "starlette", "syncclient", "textual"}
+    heavy = {"asyncio", "click", "httpx", "mcp", "rich", "starlette", "syncclient", "textual"}
     assert "app.cli.listing" in loaded, ran.stderr
-    assert not loaded & heavy
+    assert not loaded & {*heavy, "dataclasses"}
