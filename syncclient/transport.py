@@ -11,7 +11,7 @@ import msgspec
 
 from store.model import limits, wire
 from store.model.refusals import BadInput, Unavailable, from_reply
-from store.model.shape import Json
+from store.model.shape import Json, encode_arguments
 from syncclient.connection import Endpoint
 from syncclient.remote import Identity
 
@@ -90,10 +90,7 @@ class Transport:
         wait_ms: int = 0,
     ) -> Iterator[httpx.Response]:
         """A successful response, still to be read."""
-        try:
-            content = None if body is None else msgspec.json.encode(body)
-        except UnicodeEncodeError:
-            raise BadInput("the arguments hold text that is not valid Unicode") from None
+        content = None if body is None else encode_arguments(body)
         headers = {"Accept": accept, "Content-Type": "application/json"}
         timeout = httpx.Timeout(self.timeout, read=self.timeout + wait_ms / 1000)
         with (

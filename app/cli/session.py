@@ -151,10 +151,12 @@ class Session:
         """The caller of a command that works on the local store without a tool."""
         from store.service import tokens
 
-        tokens.admit(self.tracker.db, self.caller)
-        if self.caller.role not in roles:
-            raise Forbidden(f"the role {self.caller.role} cannot {doing}")
-        return self.caller
+        caller = self.caller
+        with self.tracker.db.reading():
+            tokens.admit(self.tracker.db, caller)
+        if caller.role not in roles:
+            raise Forbidden(f"the role {caller.role} cannot {doing}")
+        return caller
 
     def read(self, tool: str, arguments: Json, *, as_owner: bool = False) -> Any:
         """As `call`, but a connected home answers from its pool, offline too."""

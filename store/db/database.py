@@ -41,6 +41,10 @@ def one_of(column: str, values: Iterable[Any]) -> Sql:
     return Sql(f"{column} IN ({', '.join('?' * len(values))})", values)
 
 
+class WouldWait(Exception):
+    """The call needs the write lock or another backend, and may not wait. Nothing was done."""
+
+
 class Database(ABC):
     """One connection, for one thread at a time. Its faults surface as `Unavailable`."""
 
@@ -49,6 +53,8 @@ class Database(ABC):
     """How to refer to it in a message. It never holds a password."""
     walking_cost = 1
     """Of testing rows one by one in index order, where SQLite's is 1."""
+    may_wait = True
+    """If not, a local database raises `WouldWait` when its write lock is taken."""
 
     @abstractmethod
     def execute(self, sql: str, params: Params = ()) -> Iterator[Row]:

@@ -17,6 +17,7 @@ from store.db.database import (
     Row,
     Sql,
     Word,
+    WouldWait,
     joined,
 )
 from store.db.folding import lowercase
@@ -79,6 +80,8 @@ class Sqlite(Database):
                 except sqlite3.OperationalError as error:
                     if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                         raise
+                    if not self.may_wait:
+                        raise WouldWait from None
                     time.sleep(RETRY_SECONDS)
         finally:
             self._connection.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}")
@@ -103,7 +106,9 @@ class Sqlite(Database):
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        if not self._turn.acquire(timeout=LOCK_WAIT_SECONDS):
+        if not self._turn.acquire(timeout=LOCK_WAIT_SECONDS * self.may_wait):
+            if not self.may_wait:
+                raise WouldWait
             raise Unavailable(f"cannot use {self.name}: another write has held it too long")
         try:
             with self._transaction(self._execute_in_turn, "BEGIN IMMEDIATE"):

@@ -22,7 +22,3 @@ class HostTool(Tool, kw_only=True):
 
     def perform(self, host: Host) -> Any:
         raise NotImplementedError
-
-
-class WouldWait(Exception):
-    """The call is for another backend, and its thread may not wait for one. Nothing was done."""

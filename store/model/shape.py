@@ -4,6 +4,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from store.model.refusals import BadInput
+
 T = TypeVar("T")
 Json = dict[str, Any]
 
@@ -29,6 +31,13 @@ def as_json(shape: msgspec.Struct) -> Json:
 
 def encode(value: object) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def encode_arguments(arguments: object) -> bytes:
+    try:
+        return msgspec.json.encode(arguments)
+    except UnicodeEncodeError:
+        raise BadInput("the arguments hold text that is not valid Unicode") from None
 
 
 def canonical(value: object) -> bytes:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from store.db import ledger
 from store.home import Home
 from store.journal.commit import Outcome
 from store.journal.host import Host, HostTool
@@ -35,27 +36,24 @@ class Desk:
         """Run a tool, blocking for as long as it asks to wait."""
         return self.tracker.finish(caller, self.attempt(caller, name, arguments))
 
-    def attempt(
-        self, caller: Caller, name: str, arguments: object, *, may_wait: bool = True
-    ) -> Outcome:
-        """Run a tool once. If its result is `NotYet`, give the retry to `tracker.attempt`.
-
-        Without `may_wait`, a call for another backend raises `WouldWait` instead.
-        """
-        tokens.admit(self.tracker.db, caller)
+    def attempt(self, caller: Caller, name: str, arguments: object) -> Outcome:
+        """Run a tool once. If its result is `NotYet`, give the retry to `tracker.attempt`."""
         kind = catalog.find(name, MODULES)
         is_routed, directions = routed.is_routed(kind), routed.Directions()
+        with self.tracker.db.reading():
+            tokens.admit(self.tracker.db, caller)
+            could_be_elsewhere = is_routed and self._could_be_elsewhere()
         if is_routed:
             directions, arguments = routed.split(kind, arguments)
         tool = catalog.parse(name, arguments, MODULES)
         catalog.admit(caller, tool)
         host = Host(self.tracker, caller, self.home.folder, self.cwd)
-        if is_routed and (any(directions) or self._could_be_elsewhere()):
+        if could_be_elsewhere or any(directions):
             from store.providers.routing import dispatch
 
             if directions.linear_history:
-                return dispatch.history(host, tool, may_wait=may_wait)
-            return dispatch.attempt(host, tool, directions.repo, may_wait=may_wait)
+                return dispatch.history(host, tool)
+            return dispatch.attempt(host, tool, directions.repo)
         if isinstance(tool, HostTool):
             return Outcome(tool.perform(host), self.tracker.head().sync_id)
         return self.tracker.attempt(caller, tool)
@@ -63,7 +61,7 @@ class Desk:
     def _could_be_elsewhere(self) -> bool:
         """Whoever opens a copy of a Linear project means the copy, wherever they stand."""
         is_chosen = routed.could_be_elsewhere(self.tracker.db, self.cwd)
-        return is_chosen and not self.tracker.head().mirror
+        return is_chosen and not ledger.read_head(self.tracker.db).mirror
 
 
 def with_repo(name: str, arguments: Any, repo: str | None) -> Any:

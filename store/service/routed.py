@@ -62,10 +62,7 @@ def split(kind: type[Tool], arguments: object) -> tuple[Directions, object]:
 
 def could_be_elsewhere(db: Database, cwd: Path | None) -> bool:
     """Asked on every call, so that a running server follows a new choice at once."""
-    if cwd and _is_under_a_convention(str(cwd)):
-        return True
-    with db.reading():
-        return bool(db.value(_ANY_CHOICE))
+    return bool((cwd and _is_under_a_convention(str(cwd))) or db.value(_ANY_CHOICE))
 
 
 def repo_for_a_service(cwd: Path) -> str | None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from store.home import Home
 from store.journal.commit import Outcome
-from store.journal.host import HostTool, WouldWait
+from store.journal.host import HostTool
 from store.journal.tracker import RETRY_SECONDS, Tracker
 from store.model import times
 from store.model.actors import OWNER, Caller
@@ -101,13 +101,10 @@ class Service:
 
     async def attempt(self, visitor: Visitor, name: str, arguments: object) -> tuple[Outcome, int]:
         """Run a tool once. Also gives the watcher's round from before, for `finish`."""
-        may_block = issubclass(catalog.find(name, MODULES), Write | HostTool | Wait)
-        start, before = self.workers.run if may_block else self.workers.read, self.watcher.round
-        call = visitor.caller, name, arguments
-        try:
-            return await start(lambda desk: desk.attempt(*call, may_wait=may_block)), before
-        except WouldWait:
-            return await self.workers.run(lambda desk: desk.attempt(*call)), before
+        kind, workers, before = catalog.find(name, MODULES), self.workers, self.watcher.round
+        soon_over = workers.try_writing if issubclass(kind, Write) else workers.try_reading
+        start = workers.run if issubclass(kind, HostTool | Wait) else soon_over
+        return await start(lambda desk: desk.attempt(visitor.caller, name, arguments)), before
 
     async def finish(self, visitor: Visitor, outcome: Outcome, before: int) -> Any:
         started = time.monotonic()

@@ -1,7 +1,6 @@
 """Tokens: who each one stands for. The store keeps only their hashes."""
 
 import os
-from contextlib import nullcontext
 
 import msgspec
 
@@ -121,11 +120,8 @@ def authenticate(db: Database, secret: str) -> Caller:
 
 def admit(db: Database, caller: Caller) -> None:
     """The workers' switch. It holds for those who open the store without a token, too."""
-    if caller.role != "worker":
-        return
-    with nullcontext() if db.in_transaction else db.reading():
-        if not policy(db).workers_admitted:
-            raise Forbidden(
-                "the owner has shut out every worker; `muster token workers on` lets them back in",
-                "workers_shut_out",
-            )
+    if caller.role == "worker" and not policy(db).workers_admitted:
+        raise Forbidden(
+            "the owner has shut out every worker; `muster token workers on` lets them back in",
+            "workers_shut_out",
+        )

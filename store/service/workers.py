@@ -3,8 +3,11 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
+from store.db.database import WouldWait
 from store.service.desk import Desk
 
 T = TypeVar("T")
@@ -23,6 +26,7 @@ class Workers:
         self._is_local = self._idle[0].tracker.db.dialect == "sqlite"
         self._reading = ThreadPoolExecutor(READING_THREADS, "reading")
         self._other = ThreadPoolExecutor(OTHER_THREADS, "working")
+        self._writes = 0
 
     async def glance(self, job: Callable[[Desk], T]) -> T:
         """Read a row or two. From a local file, that is quicker than waking a thread."""
@@ -35,6 +39,28 @@ class Workers:
     def run(self, job: Callable[[Desk], T]) -> asyncio.Future[T]:
         """Run a job that may write, use the network or take long."""
         return asyncio.get_running_loop().run_in_executor(self._other, self._at_a_desk, job)
+
+    async def try_reading(self, job: Callable[[Desk], T]) -> T:
+        """As `read`, for a job that may turn out to need the lock or the network."""
+        try:
+            return await self.read(partial(_without_waiting, job))
+        except WouldWait:
+            return await self.run(job)
+
+    async def try_writing(self, job: Callable[[Desk], T]) -> T:
+        """As `run`, but a write with no rival is done in place, which is a fifth quicker.
+
+        Whoever arrives meanwhile waits for that one write, never for a queue of them.
+        """
+        self._writes += 1
+        try:
+            await asyncio.sleep(0)  # So that the writes which arrived with it are counted.
+            if self._is_local and self._idle and self._writes == 1:
+                with suppress(WouldWait):
+                    return self._at_a_desk(partial(_without_waiting, job))
+            return await self.run(job)
+        finally:
+            self._writes -= 1
 
     def close(self) -> None:
         for threads in (self._reading, self._other):
@@ -51,3 +77,11 @@ class Workers:
             return job(desk)
         finally:
             self._idle.append(desk)
+
+
+def _without_waiting(job: Callable[[Desk], T], desk: Desk) -> T:
+    desk.tracker.db.may_wait = False
+    try:
+        return job(desk)
+    finally:
+        desk.tracker.db.may_wait = True

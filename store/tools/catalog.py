@@ -11,6 +11,7 @@ import msgspec
 from store.model import limits
 from store.model.actors import Caller, Role
 from store.model.refusals import BadInput, Forbidden, suggestion
+from store.model.shape import encode_arguments
 from store.tools.tool import Tool
 
 ALIAS_PREFIX = "linear_"
@@ -136,10 +137,7 @@ def _as_storable_json(arguments: object) -> bytes:
     if isinstance(arguments, dict):
         # JSON has one kind of number, and some clients write 2 as 2.0.
         arguments = {name: _whole(value) for name, value in arguments.items()}
-    try:
-        data = msgspec.json.encode(arguments)
-    except UnicodeEncodeError:
-        raise BadInput("the arguments hold text that is not valid Unicode") from None
+    data = encode_arguments(arguments)
     if len(data) > limits.REQUEST_BYTES:
         raise BadInput(
             f"the arguments are over {limits.REQUEST_BYTES >> 20} MiB; send less at once"

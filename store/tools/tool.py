@@ -5,6 +5,7 @@ validation. `UNSET` means that an argument was left out, which is not the same a
 """
 
 import re
+from functools import cache
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias, TypeVar
 
 import msgspec
@@ -48,6 +49,7 @@ class Tool(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=T
     """Who is told of it, where that is fewer: the rule then refuses the others in its own words."""
 
     @classmethod
+    @cache
     def tool_name(cls) -> str:
         return re.sub("(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
 
@@ -91,15 +93,21 @@ class Write(Tool, kw_only=True):
 
 
 def require(tool: Tool, why: str, *fields: str) -> None:
-    missing = [f"`{name}`" for name in fields if name not in tool.given()]
+    missing = [f"`{name}`" for name in fields if not _is_given(tool, name)]
     if missing:
         raise Refusal(f"{why} needs {' and '.join(missing)}")
 
 
 def forbid(tool: Tool, why: str, *fields: str) -> None:
-    present = [f"`{name}`" for name in fields if name in tool.given()]
+    present = [f"`{name}`" for name in fields if _is_given(tool, name)]
     if present:
         raise Refusal(f"{' and '.join(present)} cannot be used {why}")
+
+
+def _is_given(tool: Tool, argument: str) -> bool:
+    names = tool.__struct_encode_fields__
+    field = tool.__struct_fields__[names.index(argument)] if argument in names else ""
+    return getattr(tool, field, UNSET) is not UNSET
 
 
 def filled(argument: str, text: str) -> str:

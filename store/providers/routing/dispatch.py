@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from store.db.database import WouldWait
 from store.journal.commit import Outcome
-from store.journal.host import Host, HostTool, WouldWait
+from store.journal.host import Host, HostTool
 from store.providers.routing import router
 from store.providers.routing.places import Place, unroutable
 from store.tools.tool import Tool
@@ -15,7 +16,7 @@ HISTORY_NOTE = (
 )
 
 
-def attempt(host: Host, tool: Tool, repo: str | None, *, may_wait: bool) -> Outcome:
+def attempt(host: Host, tool: Tool, repo: str | None) -> Outcome:
     db, caller = host.tracker.db, host.caller
     is_list = tool.tool_name() in ("list_issues", "list_ready_issues")
     asks_for_all = is_list and not tool.given().keys() & _NARROWING
@@ -33,12 +34,12 @@ def attempt(host: Host, tool: Tool, repo: str | None, *, may_wait: bool) -> Outc
                 if warnings := router.beyond_the_scope(db, place.project):
                     outcome.result["warnings"] = warnings
         return outcome
-    return _outcome(host, _elsewhere(host, place, tool, may_wait))
+    return _outcome(host, _elsewhere(host, place, tool))
 
 
-def history(host: Host, tool: Tool, *, may_wait: bool) -> Outcome:
+def history(host: Host, tool: Tool) -> Outcome:
     """A read of Linear itself, whatever has been cut over."""
-    result = _elsewhere(host, Place("linear", "`linearHistory` was given"), tool, may_wait)
+    result = _elsewhere(host, Place("linear", "`linearHistory` was given"), tool)
     return _outcome(host, as_history(result))
 
 
@@ -46,8 +47,8 @@ def as_history(result: Any) -> Any:
     return {"linearHistory": HISTORY_NOTE, "result": result}
 
 
-def _elsewhere(host: Host, place: Place, tool: Tool, may_wait: bool) -> Any:
-    if not may_wait:
+def _elsewhere(host: Host, place: Place, tool: Tool) -> Any:
+    if not host.tracker.db.may_wait:
         raise WouldWait
     from store.providers.routing import backends
 
