@@ -20,14 +20,14 @@ from store.model.records import (
     Record,
     StatusUpdate,
 )
-from store.model.shape import encode
+from store.model.shape import canonical
 from store.model.workflow import Ask, Bundle, Cycle, Event, Evidence, Lease, Release, Run, Wake
 
 RecordKey = tuple[str, str]
 """A model name and an id."""
 
 
-class Change(msgspec.Struct):
+class Change(msgspec.Struct, gc=False):
     table: Table[Any]
     record: Any
     before: Image | None
@@ -110,7 +110,11 @@ class Records:
         self._note(table, record, old, None)
 
     def _place(self, table: Table[Any], record: Record, old: Image | None) -> Placed:
-        placed = Placed(record, Image(self._home(record), encode(record)))
+        data = canonical(record).decode()
+        # A row need not have its keys in order, and their order alone is no change.
+        if old and len(old.data) == len(data) and table.decode(old.data) == record:
+            data = old.data
+        placed = Placed(record, Image(self._home(record), data))
         self._loaded[record.model, record.id] = placed
         self._note(table, record, old, placed.image)
         return placed

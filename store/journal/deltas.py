@@ -26,13 +26,13 @@ def _delta(change: Change) -> Delta:
         action="delete" if after is None else "update" if before else "insert",
         data=_NOTHING,
     )
-    if after is None:
-        return delta
-    fields: Json = msgspec.json.decode(after.data)
-    if before:
+    if before is None and after:
+        delta.data = msgspec.Raw(after.data)
+    elif before and after:
         old: Json = msgspec.json.decode(before.data)
+        fields: Json = msgspec.json.decode(after.data)
         delta.removed_fields = sorted(old.keys() - fields.keys())
         if not delta.is_complete:
             fields = {k: value for k, value in fields.items() if k not in old or old[k] != value}
-    delta.data = msgspec.Raw(canonical(fields))
+        delta.data = msgspec.Raw(canonical(fields))
     return delta

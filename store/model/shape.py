@@ -12,8 +12,11 @@ Json = dict[str, Any]
 _SORTING = msgspec.json.Encoder(order="sorted")
 
 
-class Shape(msgspec.Struct, rename="camel", omit_defaults=True):
-    """Snake case in Python, camel case in JSON, where a field at its default is left out."""
+class Shape(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
+    """Snake case in Python, camel case in JSON, where a field at its default is left out.
+
+    None ever refers back to itself, so the garbage collector need not track them.
+    """
 
 
 def always(default: T) -> T:

@@ -3,9 +3,14 @@ import json
 import msgspec
 import pytest
 
+from store.db.records import Records
 from store.journal import sync
+from store.journal.commit import Request
 from store.model import wire
+from store.model.actors import Caller
+from store.model.records import Issue
 from store.model.refusals import BadInput
+from store.model.shape import encode
 from tests.support.calling import refused
 
 
@@ -125,3 +130,16 @@ def test_a_cursor_that_is_not_from_this_history_must_bootstrap_again(owner, site
     page = subscribe(owner, [site], 1, **options)
 
     assert (page["outcome"], page["reason"], page["projects"]) == ("rebootstrap", reason, [site])
+
+
+def test_a_row_whose_keys_are_in_another_order_is_not_a_change(tracker, lark):
+    issue_id = lark.get_issue(id=lark.new())["id"]
+    with tracker.db.writing():
+        issue = Records(tracker.db).get(Issue, issue_id)
+        tracker.db.execute("UPDATE issues SET data = ?", (encode(issue),))
+    before = tracker.head().sync_id
+
+    again = Request("import", quiet_if_idle=True)
+    tracker.write(Caller.named("lead"), again, lambda tx: tx.put(tx.get(Issue, issue_id)))
+
+    assert tracker.head().sync_id == before
