@@ -18,6 +18,10 @@ ANY_URGENCY = "urgency IN (0, 1, 2, 3, 4)"
 _READ_LIMIT = 500
 """Longer pages of a search go straight to the index."""
 
+_INDEXED_BY_UPDATE = ("home", "status_id", "assignee_id")
+FEW_BY_LABELS, FEW_BY_CREATION = 600, 3_000
+"""Fewer matches than this are fetched and sorted. More are met sooner by walking in order."""
+
 
 class IssueQuery(msgspec.Struct, kw_only=True):
     """Every filter given must hold. Issues come most urgent first, then newest."""
@@ -42,10 +46,11 @@ class IssueQuery(msgspec.Struct, kw_only=True):
     def page(self, db: Database, after: Position | None, limit: int, offset: int = 0) -> Sql:
         """What follows WHERE in a query on `issues`."""
         order = f"ORDER BY urgency DESC, {self.newest_by} DESC, key DESC"
+        passed_over = self._too_many_to_sort(db)
 
         def in_order(query: IssueQuery) -> Sql:
             """Choosing by `num` first keeps the wide rows out of any sort."""
-            tests = [query.where(db)]
+            tests = [query.where(db, passed_over)]
             tests += [Sql(f"(urgency, {self.newest_by}, key) < (?, ?, ?)", after)] if after else []
             where = joined("AND", tests)
             return Sql(f"SELECT num FROM issues WHERE {where.text} {order}", where.params)
@@ -71,7 +76,17 @@ class IssueQuery(msgspec.Struct, kw_only=True):
         where = self.where(db)
         return int(db.value(f"SELECT count(*) FROM issues WHERE {where.text}", where.params))
 
-    def where(self, db: Database) -> Sql:
+    def _too_many_to_sort(self, db: Database) -> str | None:
+        """A filter that matches so much that a walk by creation fills a page sooner than a sort."""
+        columns = [each for each in self.columns if each in _INDEXED_BY_UPDATE]
+        if self.newest_by == "updated_at" or len(columns) != 1:
+            return None
+        test = among(columns[0], self.columns[columns[0]])
+        matches = Sql(f"SELECT 1 FROM issues WHERE {test.text}", test.params)
+        return None if is_few(db, matches, FEW_BY_CREATION) else columns[0]
+
+    def where(self, db: Database, passed_over: str | None = None) -> Sql:
+        """`passed_over` names a column whose index is not to lead the way in."""
         tests = [*self.conditions]
         narrow = [_labelled(db, self.labels)] if self.labels else []
         search = Search(self.search, self.phrases)
@@ -84,7 +99,8 @@ class IssueQuery(msgspec.Struct, kw_only=True):
         # A handful of matches is the best way in, so the other indexes must not compete with it.
         led_by_few = any(each.is_few for each in narrow)
         for column, values in self.columns.items():
-            tests.append(among(db.unindexed(column) if led_by_few else column, values))
+            leads = not (led_by_few or column == passed_over)
+            tests.append(among(column if leads else db.unindexed(column), values))
         if self.is_open is not None:
             tests.append(
                 Sql(f"{db.unindexed('open') if led_by_few else 'open'} = {self.is_open:d}")
@@ -104,6 +120,6 @@ def _labelled(db: Database, labels: list[str]) -> Narrowing:
     """Labels that are each common may be rare together."""
     also = " AND EXISTS (SELECT 1 FROM issue_labels AS l WHERE value = ? AND id = issue_labels.id)"
     ids = Sql(f"SELECT id FROM issue_labels WHERE value = ?{also * len(labels[1:])}", (*labels,))
-    if is_few(db, ids):
+    if is_few(db, ids, FEW_BY_LABELS):
         return Narrowing(Sql(f"id IN ({ids.text})", ids.params), True)
     return Narrowing(Sql(f"EXISTS ({ids.text} AND issue_labels.id = issues.id)", ids.params), False)

@@ -15,7 +15,7 @@ from store.model.records import Comment, Issue
 
 ISSUE_TEXT = ("identifier", "title", "description")
 
-FEW = 600
+FEW = 2_500
 """Fewer matches than this are fetched and sorted. More are met sooner by walking in order."""
 FEW_BEFORE_EXACT = 5_000
 """The same, where a test of the exact text follows, and a walk may have to go to the end."""
@@ -110,7 +110,7 @@ def words_of(text: str) -> list[str]:
     return re.findall(_WORD, text)
 
 
-def is_few(db: Database, matches: Sql, few: int = FEW) -> bool:
+def is_few(db: Database, matches: Sql, few: int) -> bool:
     few *= db.walking_cost
     capped = f"SELECT count(*) FROM ({matches.text} LIMIT {few}) AS matches"
     return bool(db.value(capped, matches.params) < few)

@@ -1,6 +1,6 @@
 import pytest
 
-from store.db import issue_search
+from store.db import issue_query, issue_search
 from tests.support.calling import keys, refused
 
 
@@ -18,6 +18,8 @@ def every_page(call, **arguments):
 def either_plan(request, monkeypatch):
     if request.param == "many matches":
         monkeypatch.setattr(issue_search, "FEW", 0)
+        monkeypatch.setattr(issue_query, "FEW_BY_LABELS", 0)
+        monkeypatch.setattr(issue_query, "FEW_BY_CREATION", 0)
 
 
 def test_the_only_urgent_issue_comes_first_and_paging_gives_each_once(lark):
@@ -169,3 +171,12 @@ def test_the_seventeenth_snapshot_evicts_the_first(lark, clock):
     assert lark.list_issues(snapshot=True, cursor=cursors[1])["issues"]
     with refused(match="expired"):
         lark.list_issues(snapshot=True, cursor=cursors[0])
+
+
+def test_one_state_in_order_of_creation_pages_through_each_once(lark, either_plan):
+    made = [lark.new(state="In Progress" if n % 2 else "Todo") for n in range(10)]
+    lark.save_issue(id=made[1], title="Edited last")
+
+    listed = every_page(lark.list_issues, state="started", orderBy="createdAt", limit=2)
+
+    assert listed == made[1::2][::-1]
