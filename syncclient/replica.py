@@ -65,7 +65,7 @@ class Replica:
     def __init__(self, path: Path | None, clock: times.Clock = times.system_clock) -> None:
         self.path = path
         self.clock = clock
-        self.db = Sqlite(path, if_damaged=_REMEDY)
+        self.db = Sqlite(path, if_damaged=_REMEDY, page_bytes=16_384)
         self.outbox = Outbox(self.db)
         self.notes = Notes(self.db)
         migrations.migrate(self.db, lambda: pool.create(self.db), schema=SCHEMA, latest=FORMAT)
@@ -213,6 +213,19 @@ class Replica:
             state = pool.read_state(self.db)
             yield state
             pool.write_state(self.db, state)
+
+    @contextmanager
+    def unflushed(self) -> Iterator[None]:
+        """For changes that can be fetched again. An edit need not wait while they reach the disk.
+
+        A power cut may undo them, whole and latest first. The next edit flushes them with itself.
+        """
+        usual = self.db.value("PRAGMA synchronous")
+        self.db.execute("PRAGMA synchronous = NORMAL")
+        try:
+            yield
+        finally:
+            self.db.execute(f"PRAGMA synchronous = {usual}")
 
     def _tx(self, state: PoolState) -> Tx:
         caller = state.identity.caller if state.identity else Caller.of(OWNER)

@@ -28,6 +28,8 @@ BUSY_POLL_SECONDS, QUIET_POLL_SECONDS = 0.003, 0.02
 """How often to look for others' commits: within a second of the last one, and after that."""
 RETRY_SECONDS = 0.002
 MOST_SPELLED_OUT = 32
+LOG_BYTES = 14_000_000
+"""The log is folded into the file at this size. The usual 4 MB would slow one write in 30."""
 
 _TURNS: "dict[Path, threading.RLock]" = {}
 """One process's writers queue here. SQLite would have them sleep on, after its lock is free."""
@@ -36,8 +38,13 @@ _TURNS: "dict[Path, threading.RLock]" = {}
 class Sqlite(Database):
     dialect = "sqlite"
 
-    def __init__(self, path: Path | None, if_damaged: str | None = None) -> None:
-        """Open or create the file. With no path, the database lives in memory."""
+    def __init__(
+        self, path: Path | None, if_damaged: str | None = None, page_bytes: int = 4096
+    ) -> None:
+        """Open or create the file. With no path, the database lives in memory.
+
+        Small pages suit small writes, and large ones bulk. A file keeps its first size.
+        """
         self.path = path
         self.name = str(path or "memory")
         self._remedy = if_damaged
@@ -55,12 +62,12 @@ class Sqlite(Database):
                 check_same_thread=False,
                 cached_statements=512,
             )
+            self.execute(f"PRAGMA page_size = {page_bytes}")
             self._execute_in_turn("PRAGMA journal_mode = WAL")
             self._connection.executescript(
                 "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;"
-                "PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 16000000;"
-                # A write is some 25 pages, so the usual 1,000 would make one in 40 a checkpoint.
-                "PRAGMA wal_autocheckpoint = 3500"
+                f"PRAGMA cache_size = -32000; PRAGMA journal_size_limit = {LOG_BYTES * 8 // 7};"
+                f"PRAGMA wal_autocheckpoint = {LOG_BYTES // self.value('PRAGMA page_size')}"
             )
             self._connection.create_function("lowercase", 1, _lowercase, deterministic=True)
 

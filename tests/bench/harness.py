@@ -1,5 +1,6 @@
 """What every benchmark shares. Each module beside this one defines `rows(scale)`."""
 
+import os
 import shutil
 import time
 from pathlib import Path
@@ -54,6 +55,7 @@ class Scale(NamedTuple):
             done.touch()
         home = self.empty_home()
         shutil.copytree(original.folder, home.folder)
+        os.sync()  # Or the first commits to be timed would wait for the copy to reach the disk.
         return home
 
 
