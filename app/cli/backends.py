@@ -1,14 +1,12 @@
 """`muster init` and `muster backend`."""
 
-import sys
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from app.cli.kinds import given
-from app.cli.options import examples, with_session
-from app.cli.printing import Toned, echo, facts, paint, plain, sections, table
+from app.cli.options import examples, together, with_session
+from app.cli.printing import Toned, echo, facts, has_keyboard, paint, plain, sections, table
 from app.cli.session import Session
 from store.model.refusals import Refusal
 from store.model.shape import Json
@@ -16,19 +14,13 @@ from store.model.shape import Json
 BACKEND = click.Choice(["builtin", "markdown", "github", "linear"], case_sensitive=False)
 
 
-def targets(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        click.option("--directory", metavar="PATH", help="markdown: the items' folder."),
-        click.option(
-            "--github", "github_repo", metavar="OWNER/NAME", help="github: if not origin."
-        ),
-        click.option("--team", "linear_team", metavar="KEY", help="linear: the team."),
-        click.option("--linear-project", metavar="NAME", help="linear: one project of it."),
-        click.option("--label", "linear_label", metavar="NAME", help="linear: one label."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+targets = together(
+    click.option("--directory", metavar="PATH", help="markdown: the items' folder."),
+    click.option("--github", "github_repo", metavar="OWNER/NAME", help="github: if not origin."),
+    click.option("--team", "linear_team", metavar="KEY", help="linear: the team."),
+    click.option("--linear-project", metavar="NAME", help="linear: one project of it."),
+    click.option("--label", "linear_label", metavar="NAME", help="linear: one label."),
+)
 
 
 @click.command(
@@ -60,10 +52,10 @@ def backend(session: Session) -> None:
         session.show(session.call("get_backends", {}), _overview)
 
 
-def confirming(command: Callable[..., None]) -> Callable[..., None]:
-    dry_run = click.option("--dry-run", is_flag=True, help="Only show the preview.")
-    confirm = click.option("--confirm", metavar="TOKEN", help="Apply the preview that gave this.")
-    return dry_run(confirm(command))
+confirming = together(
+    click.option("--dry-run", is_flag=True, help="Only show the preview."),
+    click.option("--confirm", metavar="TOKEN", help="Apply the preview that gave this."),
+)
 
 
 @backend.command(
@@ -114,7 +106,7 @@ def _change(session: Session, arguments: Json, dry_run: bool) -> None:
     if dry_run and "confirm" in arguments:
         raise click.UsageError("give --dry-run or --confirm, not both")
     change = session.call("set_backend", arguments, as_owner=True)
-    if not (change["applied"] or dry_run or session.as_json) and sys.stdin.isatty():
+    if not (change["applied"] or dry_run or session.as_json) and has_keyboard():
         echo(_preview(change))
         click.confirm("Go ahead?", abort=True)
         change = session.call(

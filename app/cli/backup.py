@@ -1,14 +1,13 @@
 """`muster export` and `restore`."""
 
 import os
-import sys
 from contextlib import closing
 from pathlib import Path
 
 import click
 
 from app.cli.options import examples, with_session
-from app.cli.printing import counted, line, size
+from app.cli.printing import counted, has_keyboard, line, size
 from app.cli.session import Session
 from store.backup.archive import Export, Manifest
 from store.backup.contents import SECTIONS
@@ -71,7 +70,7 @@ def restore(session: Session, file: Path, dry_run: bool, yes: bool) -> None:
         if replaces_work and not yes:
             _confirm(line(f"Replace everything in this store with {made}?"))
         restored = restore_store(home, source, only_if_empty=not replaces_work)
-    backup = restored.backup and _shown(restored.backup)
+    backup = restored.backup and click.format_filename(restored.backup)
     kept = f"\nWhat it replaced is in {line(backup)}" if backup else ""
     session.show(
         summary | {"storeId": restored.store_id, "backup": backup},
@@ -102,7 +101,7 @@ def _require_owner(session: Session) -> None:
 
 
 def _confirm(question: str) -> None:
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not has_keyboard():
         raise Refusal("this store holds work; add --yes to replace it (a backup is kept)")
     if not click.confirm(question, err=True):
         raise Refusal("nothing was changed", "declined")
@@ -110,7 +109,7 @@ def _confirm(question: str) -> None:
 
 def _summary(manifest: Manifest, path: Path) -> Json:
     return {
-        "file": _shown(path),
+        "file": click.format_filename(path),
         "format": manifest.format,
         "createdAt": manifest.created_at,
         "sourceStoreId": manifest.store_id,
@@ -129,7 +128,3 @@ def _contents(manifest: Manifest) -> str:
     if manifest.sides:
         contents += f" (and the side storage of {counted(len(manifest.sides), 'project')})"
     return contents
-
-
-def _shown(path: Path) -> str:
-    return click.format_filename(path)

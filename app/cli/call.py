@@ -7,7 +7,7 @@ import msgspec
 
 from app.cli.kinds import read_input
 from app.cli.options import examples, with_session
-from app.cli.printing import at_terminal, echo, plain
+from app.cli.printing import at_terminal, echo, plain, write
 from app.cli.session import Session
 from store.model.refusals import BadInput
 from store.service.desk import MODULES
@@ -48,7 +48,7 @@ def call(session: Session, tool: str | None, arguments: str, listing: bool, mark
         if at_terminal() and not session.as_json:
             echo(plain(msgspec.json.format(result).decode()))
         else:
-            click.echo(result)
+            write(result + b"\n")
 
 
 def _parsed(arguments: str) -> Any:

@@ -9,10 +9,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import click
+from click import format_filename as shown
 
 from app.cli.options import examples, with_session
 from app.cli.printing import Tone, line, paint, relative, size, terminal_width
-from app.cli.session import Session
+from app.cli.session import Session, named_url
 from store.backup import checkup, sides
 from store.backup.checkup import Finding, bytes_under
 from store.backup.contents import cause_of
@@ -58,7 +59,7 @@ def doctor(session: Session) -> None:
 def _findings(session: Session) -> Iterator[Finding]:
     home = session.home
     yield _home(home)
-    if os.environ.get("MUSTER_URL", "").strip() or home.connection.exists():
+    if named_url() or home.connection.exists():
         yield _service(session)
     else:
         yield _store(home)
@@ -71,7 +72,10 @@ def _findings(session: Session) -> Iterator[Finding]:
 
 def _home(home: Home) -> Finding:
     why = "MUSTER_HOME names it" if os.environ.get("MUSTER_HOME") else "MUSTER_HOME is not set"
-    detail, facts = f"{_shown(home.folder)}, because {why}", {"path": _shown(home.folder)}
+    detail, facts = (
+        f"{shown(home.folder)}, because {why}",
+        {"path": shown(home.folder)},
+    )
     if home.folder.exists() and not home.folder.is_dir():
         return Finding("home", "problem", f"{detail}; it is a file", "name a folder", facts)
     private = [home.store, home.client, home.connection, home.evidence, home.folder / BACKUPS]
@@ -79,7 +83,11 @@ def _home(home: Home) -> Finding:
     if is_enterable and (open_ := [p for p in private if p.exists() and p.stat().st_mode & 0o066]):
         detail += f"; other accounts can open {open_[0].name}"
         return Finding(
-            "home", "warning", detail, shlex.join(["chmod", "700", _shown(home.folder)]), facts
+            "home",
+            "warning",
+            detail,
+            shlex.join(["chmod", "700", shown(home.folder)]),
+            facts,
         )
     return Finding("home", "ok", detail, None, facts)
 
@@ -92,12 +100,12 @@ def _store(home: Home) -> Finding:
         detail = f"{name}, because MUSTER_DATABASE_URL is set"
         return Finding("store", "ok", detail, None, {"kind": "postgres"})
     why = "MUSTER_URL and MUSTER_DATABASE_URL are not set, and this home is not connected"
-    facts = {"kind": "sqlite", "path": _shown(home.store)}
-    return Finding("store", "ok", f"{_shown(home.store)} (SQLite), because {why}", None, facts)
+    facts = {"kind": "sqlite", "path": shown(home.store)}
+    return Finding("store", "ok", f"{shown(home.store)} (SQLite), because {why}", None, facts)
 
 
 def _service(session: Session) -> Finding:
-    is_named = os.environ.get("MUSTER_URL", "").strip()
+    is_named = named_url()
     why = "MUSTER_URL names it" if is_named else "`muster connect` was run in this home"
     try:
         assert session.service, "the environment or the home names one"
@@ -148,7 +156,7 @@ def _outbox(pool: Path) -> Iterator[Finding]:
                 checkup.require_sound_pages(replica.db)
     except Damaged as damage:
         fix = (
-            f"close Muster and move {_shown(pool)} aside: the copy of the store is fetched "
+            f"close Muster and move {shown(pool)} aside: the copy of the store is fetched "
             "again, but edits and drafts that were never sent stay in that file"
         )
         yield Finding("outbox", "problem", cause_of(damage), fix)
@@ -178,7 +186,11 @@ def _sizes(home: Home) -> Finding:
     if stale := [each for each in unfinished if each.stat().st_mtime < time.time() - STALE_SECONDS]:
         detail += f"; commands that were killed left {size(sum(map(bytes_under, stale)))}"
         return Finding(
-            "sizes", "warning", detail, shlex.join(["rm", "-r", *map(_shown, stale)]), sizes
+            "sizes",
+            "warning",
+            detail,
+            shlex.join(["rm", "-r", *map(shown, stale)]),
+            sizes,
         )
     return Finding("sizes", "ok", detail or "nothing is kept in this home", None, sizes)
 
@@ -194,7 +206,3 @@ def _worded(finding: Finding) -> str:
     ]
     name = paint(finding.name.capitalize().ljust(NAME_COLUMNS), "strong")
     return f"{paint(*MARKS[finding.status])} {name}" + f"\n{margin}".join(lines)
-
-
-def _shown(path: Path) -> str:
-    return click.format_filename(path)

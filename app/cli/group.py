@@ -10,7 +10,7 @@ import click
 from app.cli import everyday
 from app.cli.commands import COMMANDS, MODULE_OF, find
 from app.cli.options import declared, examples, for_click
-from app.cli.session import Session
+from app.cli.session import Session, named_url
 from store.model.refusals import Refusal, suggestion
 
 _KNOWN_ELSEWHERE = {
@@ -79,7 +79,7 @@ def muster(
         number = import_module("importlib.metadata").version("muster")
         session.show({"version": number}, lambda _: f"muster, version {number}")
         ctx.exit()
-    if scratch and os.environ.get("MUSTER_URL", "").strip():
+    if scratch and named_url():
         ctx.fail("a scratch store is on this machine; unset MUSTER_URL to open it")
     if ctx.invoked_subcommand is None:
         import_module("app.cli.terminal").open_terminal(session)

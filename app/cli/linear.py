@@ -1,7 +1,6 @@
 """`muster linear`: connect, copy a project, and keep the copy current."""
 
 import os
-import sys
 from urllib.parse import urlsplit
 
 import click
@@ -9,7 +8,17 @@ import click
 from app.cli.importing import summary
 from app.cli.linear_wakes import deliveries, follow, route, wake
 from app.cli.options import examples, with_session
-from app.cli.printing import Toned, counted, facts, line, paint, relative, sections, table
+from app.cli.printing import (
+    Toned,
+    counted,
+    facts,
+    has_keyboard,
+    line,
+    paint,
+    relative,
+    sections,
+    table,
+)
 from app.cli.progress import showing_progress
 from app.cli.session import Session
 from store.db import settings
@@ -170,7 +179,7 @@ def only_scratch(session: Session) -> str:
 
 def _secret(prompt: str) -> str:
     """Never from the command line, which others on the machine can read."""
-    if sys.stdin and sys.stdin.isatty():
+    if has_keyboard():
         return str(click.prompt(prompt, hide_input=True, err=True)).strip()
     raise BadInput(f"run this in a terminal, to be asked for the {prompt.lower()}")
 

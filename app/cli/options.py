@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import wraps
+from functools import reduce, wraps
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -75,13 +75,18 @@ def declared(parameter: everyday.Option | everyday.Argument) -> Decorator:
     )
 
 
+def together(*options: Decorator) -> Decorator:
+    """Several options as one, for commands that share them."""
+    return lambda command: reduce(lambda made, option: option(made), reversed(options), command)
+
+
 PRIORITY, TEXT, KEY = Typed(kinds.PRIORITY), Typed(kinds.TEXT), Typed(kinds.KEY)
 idempotency_key = declared(everyday.IDEMPOTENCY_KEY)
 
 
 def with_session(function: Callable[..., None]) -> Callable[..., None]:
     """Give a command `--json` and `--as`, and the session as its first argument."""
-    return declared(everyday.JSON)(declared(everyday.AS)(_in_session(function)))
+    return together(declared(everyday.JSON), declared(everyday.AS))(_in_session(function))
 
 
 def _in_session(function: Callable[..., None]) -> Callable[..., None]:
@@ -107,8 +112,6 @@ class _TakesFilter(click.Command):
 
 
 def for_click(command: everyday.Command) -> click.Command:
-    function = _in_session(command.run)
-    for parameter in reversed(command.parameters):
-        function = declared(parameter)(function)
+    function = together(*map(declared, command.parameters))(_in_session(command.run))
     kind = _TakesFilter if command.takes_filter else click.Command
     return click.command(command.name, kind, epilog=examples(*command.examples))(function)

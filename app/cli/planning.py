@@ -1,13 +1,12 @@
 """`muster project` and `cycle`."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from app.cli import wording
 from app.cli.kinds import given
-from app.cli.options import KEY, PRIORITY, TEXT, examples, with_session
+from app.cli.options import KEY, PRIORITY, TEXT, examples, together, with_session
 from app.cli.printing import Cell, Toned, facts, indented, line, paint, relative, sections, table
 from app.cli.session import Session
 from store.model import limits, times
@@ -59,25 +58,17 @@ def show_project(session: Session, name: str) -> None:
     session.show(session.read("get_project", {"query": name, "includeMilestones": True}), _project)
 
 
-def project_fields(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        click.option("--summary", help="One line."),
-        click.option(
-            "-d", "--description", type=TEXT, help="Markdown, or - to read it from stdin."
-        ),
-        click.option("-p", "--priority", type=PRIORITY),
-        click.option("-s", "--state", "--status", metavar="NAME", help="Such as Planned."),
-        click.option("--lead", metavar="NAME"),
-        click.option("--team", "add_teams", multiple=True, metavar="KEY"),
-        click.option("--start", "start_date", metavar="DATE"),
-        click.option("--target", "target_date", metavar="DATE"),
-        click.option(
-            "--cycle-days", type=int, metavar="N", help="From the next cycle; 7 at first."
-        ),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+project_fields = together(
+    click.option("--summary", help="One line."),
+    click.option("-d", "--description", type=TEXT, help="Markdown, or - to read it from stdin."),
+    click.option("-p", "--priority", type=PRIORITY),
+    click.option("-s", "--state", "--status", metavar="NAME", help="Such as Planned."),
+    click.option("--lead", metavar="NAME"),
+    click.option("--team", "add_teams", multiple=True, metavar="KEY"),
+    click.option("--start", "start_date", metavar="DATE"),
+    click.option("--target", "target_date", metavar="DATE"),
+    click.option("--cycle-days", type=int, metavar="N", help="From the next cycle; 7 at first."),
+)
 
 
 @project.command(epilog=examples('muster project create Atlas --summary "The new map service"'))

@@ -64,6 +64,10 @@ def at_terminal() -> bool:
     return bool(sys.stdout and sys.stdout.isatty())
 
 
+def has_keyboard() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
 def uses_colour() -> bool:
     wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return wanted and at_terminal()

@@ -1,13 +1,12 @@
 """`muster run`."""
 
 import re
-from collections.abc import Callable
 from typing import Any, get_args
 
 import click
 
 from app.cli.kinds import given
-from app.cli.options import KEY, TEXT, examples, idempotency_key, with_session
+from app.cli.options import KEY, TEXT, examples, idempotency_key, together, with_session
 from app.cli.printing import Cell, Tone, Toned, duration, relative, table, who
 from app.cli.session import Session
 from app.cli.wording import SHORT_ID, saved
@@ -51,17 +50,13 @@ def start(session: Session, parent: str | None, **options: Any) -> None:
     _say(session, "Started", session.call("save_run", given(parent_run_id=parent_id, **options)))
 
 
-def progress(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        click.argument("reference", metavar="RUN", type=KEY),
-        click.option("--tokens", type=int, help="The total so far."),
-        click.option("--cost", "cost_usd", type=float, metavar="USD", help="The total so far."),
-        click.option("--summary", type=TEXT),
-        idempotency_key,
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+progress = together(
+    click.argument("reference", metavar="RUN", type=KEY),
+    click.option("--tokens", type=int, help="The total so far."),
+    click.option("--cost", "cost_usd", type=float, metavar="USD", help="The total so far."),
+    click.option("--summary", type=TEXT),
+    idempotency_key,
+)
 
 
 @run.command(epilog=examples("muster run update LOCAL-7 --tokens 52000 --cost 0.31"))

@@ -6,8 +6,9 @@ from typing import Any, get_args
 
 import click
 
-from app.cli.options import examples, with_session
-from app.cli.printing import Toned, counted, line, paint, relative, table
+from app.cli.kinds import given
+from app.cli.options import examples, together, with_session
+from app.cli.printing import Toned, counted, echo, line, paint, relative, table
 from app.cli.session import Session
 from store.model.actors import Role
 from store.model.shape import Json
@@ -82,14 +83,11 @@ def serve(
         server.serve_until_stopped(announce)
 
 
-def _grant_options(command: Any) -> Any:
-    for option in (
-        click.option("--model", help="The model to record beside what a worker or lead writes."),
-        click.option("--confined", is_flag=True, help="Refuse its writes outside that project."),
-        click.option("--project", help="A worker's own project: its queue, and its new issues."),
-    ):
-        command = option(command)
-    return command
+_grant_options = together(
+    click.option("--project", help="A worker's own project: its queue, and its new issues."),
+    click.option("--confined", is_flag=True, default=None, help="Refuse its writes elsewhere."),
+    click.option("--model", help="The model to record beside what a worker or lead writes."),
+)
 
 
 @click.command(epilog=examples("muster pair --name laptop"))
@@ -100,7 +98,7 @@ def _grant_options(command: Any) -> Any:
 def pair(session: Session, **grant: Any) -> None:
     """Make a one-time code for connecting another machine."""
     session.show(
-        session.call("create_pairing_code", _given(grant), as_owner=True),
+        session.call("create_pairing_code", given(**grant), as_owner=True),
         lambda made: (
             f"On the other machine, with the address of `muster serve` as URL:\n\n"
             f"  muster connect URL --code {paint(made['code'], 'strong')}\n\n"
@@ -122,7 +120,7 @@ def token() -> None:
 @with_session
 def create_token(session: Session, **grant: Any) -> None:
     """Make a token and print it, this once."""
-    made = session.call("create_token", _given(grant), as_owner=True)
+    made = session.call("create_token", given(**grant), as_owner=True)
     session.show(made, lambda _: str(made["token"]))
     if not session.as_json:
         _aside(f"A token for {made['name']} ({made['role']}). Keep it now: it is not shown again.")
@@ -183,9 +181,5 @@ def _token_table(found: Json) -> str:
     return text if found["workersAdmitted"] else f"{text}\n\n{paint(_SHUT_OUT, 'warning')}"
 
 
-def _given(options: Json) -> Json:
-    return {name: value for name, value in options.items() if value not in (None, False)}
-
-
 def _aside(text: str) -> None:
-    click.echo(line(text), err=True)
+    echo(line(text), err=True)

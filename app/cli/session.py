@@ -1,7 +1,6 @@
 """What every command shares: whose home, who is calling, and how results are printed."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from app.cli.printing import echo, plain, write
+from app.cli.printing import echo, has_keyboard, plain, write
 from store.home import Home
 from store.journal.tracker import Tracker
 from store.model.actors import OWNER, Caller, Role, unnamed_worker
@@ -58,7 +57,7 @@ class Session:
     @cached_property
     def service(self) -> "Transport | None":
         """The service that MUSTER_URL names, or else the one that this home is connected to."""
-        if not os.environ.get("MUSTER_URL", "").strip():
+        if not named_url():
             return self.connected.transport if self.connected else None
         from syncclient import connection, transport
 
@@ -69,7 +68,7 @@ class Session:
     @cached_property
     def connected(self) -> "Connected | None":
         """This home as a client, unless the environment names a service of its own."""
-        if os.environ.get("MUSTER_URL", "").strip() or not self.home.connection.exists():
+        if named_url() or not self.home.connection.exists():
             return None
         from app.cli.connected import Connected
 
@@ -78,7 +77,7 @@ class Session:
     @cached_property
     def pool(self) -> Path:
         """The copy and outbox of the store that calls go to. No two stores share one."""
-        if not (url := os.environ.get("MUSTER_URL", "").strip().rstrip("/")):
+        if not (url := named_url().rstrip("/")):
             return self.home.client
         return self.home.folder / f"remote-{sha256(url.encode())[:12]}.db"
 
@@ -110,7 +109,7 @@ class Session:
             raise Forbidden(
                 f"only the owner does this, and {variable} marks a coding agent's shell"
             )
-        if not (sys.stdin and sys.stdin.isatty()):
+        if not has_keyboard():
             raise Forbidden(
                 "only the owner does this: run it in a terminal, "
                 "or with an owner's token in MUSTER_TOKEN"
@@ -205,6 +204,10 @@ class Session:
 
     def close(self) -> None:
         self._opened.close()
+
+
+def named_url() -> str:
+    return os.environ.get("MUSTER_URL", "").strip()
 
 
 def agent_variable() -> str | None:

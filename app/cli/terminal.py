@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from app.cli.options import examples, with_session
-from app.cli.printing import counted
+from app.cli.printing import at_terminal, counted, has_keyboard
 from app.cli.session import Session, agent_variable
 from store.home import Home
 from store.model.refusals import BadInput, Forbidden
@@ -61,7 +61,7 @@ def demo(session: Session) -> None:
 
 
 def _require_terminal(session: Session) -> None:
-    if session.as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if session.as_json or not (has_keyboard() and at_terminal()):
         raise BadInput("the terminal UI needs a terminal; `muster --help` lists the other commands")
 
 

@@ -1,0 +1,54 @@
+"""Where a service does its writes, and that none of them ever holds up a read."""
+
+import asyncio
+import threading
+
+from store.service.desk import Desk
+from store.service.workers import Workers
+from tests.support.serving import PATIENCE
+
+
+def with_workers(home, scenario):
+    workers = Workers(lambda: Desk(home, home.open_tracker()))
+    try:
+        return asyncio.run(asyncio.wait_for(scenario(workers), PATIENCE))
+    finally:
+        workers.close()
+
+
+def write(desk):
+    with desk.tracker.writing():
+        return threading.current_thread()
+
+
+def test_a_write_with_no_rival_is_done_in_place(home):
+    assert with_workers(home, lambda workers: workers.try_writing(write)) is threading.main_thread()
+
+
+def test_writes_that_arrive_together_go_to_threads(home):
+    async def scenario(workers):
+        return await asyncio.gather(*(workers.try_writing(write) for _ in range(3)))
+
+    assert threading.main_thread() not in with_workers(home, scenario)
+
+
+def test_a_write_that_must_wait_for_the_lock_holds_up_no_read(home):
+    async def scenario(workers):
+        holding, done = threading.Event(), threading.Event()
+
+        def hold(desk):
+            with desk.tracker.writing():
+                holding.set()
+                done.wait(PATIENCE)
+
+        holder = workers.run(hold)
+        await asyncio.to_thread(holding.wait)
+        waiting = asyncio.create_task(workers.try_writing(write))
+        for _ in range(5):
+            await workers.try_reading(lambda desk: desk.tracker.head())
+        assert not waiting.done()
+        done.set()
+        await holder
+        return await waiting
+
+    assert with_workers(home, scenario) is not threading.main_thread()
