@@ -139,8 +139,9 @@ class Link:
             is_busy = pushing.push_some(replica, transport)
             patience = replica.status().pending * REBASE_PATIENCE_SECONDS if is_busy else 0
             if (pages or commits) and time.monotonic() - applied_at >= patience:
-                if not pulling.apply(replica, base, commits):
-                    return
+                with replica.unflushed():
+                    if not pulling.apply(replica, base, commits):
+                        return
                 if commits:
                     base.cursor, base.cursor_hash = commits[-1].sync_id, commits[-1].hash
                 commits, applied_at = [], time.monotonic()

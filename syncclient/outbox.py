@@ -39,6 +39,12 @@ class Outbox:
             return entry
         raise unknown("outbox entry", str(seq), hint="`muster outbox` lists them")
 
+    def among(self, seqs: Iterable[int]) -> list[Entry]:
+        """Those that are still here, oldest first."""
+        where = one_of("seq", seqs)
+        query = f"SELECT data FROM outbox WHERE {where.text} ORDER BY seq"
+        return [_decode(data) for (data,) in self.db.execute(query, where.params)]
+
     def with_key(self, key: str) -> Entry | None:
         return self._first("key", key)
 
