@@ -23,6 +23,12 @@ PATIENCE = 60
 SMALL, LARGE = (80, 24), (160, 45)
 
 
+def _is_drawn(screen):
+    """For a screen behind a dialog, which may keep `_dirty_widgets` that are out of sight."""
+    shown = screen._dirty_widgets & screen._compositor.visible_widgets.keys() - {screen}
+    return not any(each._repaint_regions for each in shown)
+
+
 class Terminal:
     """Each method returns once the screen, the pool and the store have settled."""
 
@@ -95,12 +101,13 @@ class Terminal:
             is_sending = any((entry.not_before or "") <= now for entry in due)
             if is_sending or status.is_hydrating or status.last_sync_id != self._store_sync_id():
                 return False
-        nodes = [app, *app.screen.walk_children(with_self=True)]
-        screen = app.screen
+        *behind, screen = screens = app.screen_stack
+        nodes = [app, *(node for each in screens for node in each.walk_children(with_self=True))]
         return (
             all(worker.is_finished for worker in app.workers)
             and not any(node.message_queue_size for node in nodes)
             and not (screen._layout_required or screen._dirty_widgets or screen._callbacks)
+            and all(map(_is_drawn, behind))
         )
 
     def _now(self):
@@ -113,8 +120,12 @@ class Terminal:
 
     @property
     def lines(self):
-        """What is on the screen, less what a dialog dims."""
-        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+        """What is on the screen, with what a dialog dims."""
+        # A dialog that is drawn without the screens behind it keeps a blank in their place.
+        with self.app._context():
+            behind = self.app._background_screens
+            frame = self.app.screen._compositor.render_update(full=True, screen_stack=behind)
+        return ["".join(strip.text for strip in line) for line in frame.strips]
 
     @property
     def text(self):
