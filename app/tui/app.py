@@ -1,8 +1,7 @@
 """The application: it holds the screens, routes keys to actions, and speaks to the owner."""
 
-import asyncio
 import traceback
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partialmethod
 from typing import ClassVar
@@ -20,6 +19,7 @@ from app.tui.keyboard import Offer
 from app.tui.keymap import Keymap
 from app.tui.live import Live
 from app.tui.pane import Pane
+from app.tui.schedule import Schedule
 from app.tui.tabs import TABS
 from app.tui.text import one_line, plain
 from app.tui.widgets.bars import StatusBar, TabBar
@@ -46,6 +46,7 @@ class MusterApp(App[None], inherit_bindings=False):
         super().__init__()
         self.workspace = workspace
         self.keymap = keymap or Keymap()
+        self.schedule = Schedule(self)
         self.live = Live(self)
         self.editing = IssueEditing(self)
         self.tab_bar, self.status_bar = TabBar(workspace.name), StatusBar()
@@ -122,8 +123,8 @@ class MusterApp(App[None], inherit_bindings=False):
 
     def show_keys(self) -> None:
         if self.screen_stack and not self.screen.is_modal:
-            offered = [each for each in keyboard.offers(self.owners()) if each.action.footer]
-            self.status_bar.show_offers(offered)
+            offered = keyboard.offers(self.owners(), lambda part, action: bool(action.footer))
+            self.status_bar.show_offers(list(offered))
 
     def on_descendant_focus(self) -> None:
         self.show_keys()
@@ -133,7 +134,7 @@ class MusterApp(App[None], inherit_bindings=False):
     def edit(self, said: str, *calls: Call, delay: float = 0) -> list[Entry]:
         """Queue the calls as one step to undo, and show their effect at once."""
         entries = self.workspace.edit(said, calls, delay)
-        self.soon(SEND_DELAY, self.workspace.link.nudge, name="send")
+        self.schedule.soon(SEND_DELAY, self.workspace.link.nudge, name="send")
         self.live.hurry("survey")
         self.live.reload()
         self.say(said, undoable=True)
@@ -156,25 +157,6 @@ class MusterApp(App[None], inherit_bindings=False):
         except Refusal as refusal:
             self.warn(refusal)
 
-    def after(self, seconds: float, act: Callable[[], object], *, name: str) -> None:
-        """Act after a pause. Another call under the same name starts the pause again."""
-
-        async def wait() -> None:
-            await asyncio.sleep(seconds)
-            with self.guarded():
-                act()
-
-        self.work(name, wait)
-
-    def work(self, name: str, task: Callable[[], Awaitable[None]]) -> None:
-        """Run a task beside the keyboard's, in place of any other of that name."""
-        self.run_worker(task, group=name, exclusive=True)
-
-    def soon(self, seconds: float, act: Callable[[], object], *, name: str) -> None:
-        """Act after a pause, once, however often this is called meanwhile."""
-        if not any(worker.group == name and not worker.is_finished for worker in self.workers):
-            self.after(seconds, act, name=name)
-
     def open_dialog(self, dialog: Screen[None]) -> None:
         """It opens once the action that asks for it is over, and before the next key."""
 
@@ -186,6 +168,7 @@ class MusterApp(App[None], inherit_bindings=False):
     def close_dialog(self, dialog: Screen[None]) -> None:
         if self.screen is dialog:
             self.pop_screen()
+            self.live.catch_up()
             self.show_keys()
 
     async def show_tab(self, name: str) -> None:

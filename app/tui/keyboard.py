@@ -5,7 +5,7 @@ dialog would run as shortcuts. Here each key has had its whole effect before the
 """
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from inspect import isawaitable
 from typing import NamedTuple
 
@@ -29,19 +29,23 @@ class Offer(NamedTuple):
             await result
 
 
-def offers(owners: Iterable[object]) -> Iterator[Offer]:
+def offers(
+    owners: Iterable[object], is_wanted: Callable[[Actions, Action], bool] = lambda *_: True
+) -> Iterator[Offer]:
     """Those of the innermost owner come first, and win a shared key."""
     for owner in owners:
         can = getattr(owner, "can", lambda name: True)
         for part in getattr(owner, "ACTIONS", ()):
             for action in part.rows:
-                if hasattr(owner, f"action_{action.name}") and can(action.name):
+                name = action.name
+                if is_wanted(part, action) and hasattr(owner, f"action_{name}") and can(name):
                     yield Offer(owner, part, action)
 
 
 def offer_for(event: Key, keymap: Keymap, owners: Iterable[object]) -> Offer | None:
     """A key that the user chose comes before one that an action has by default."""
-    matching = [each for each in offers(owners) if keymap.matches(each.part, each.action, event)]
+    typed = {event.key, event.character} if event.is_printable else {event.key}
+    matching = list(offers(owners, lambda *action: not typed.isdisjoint(keymap.keys(*action))))
     chosen = [each for each in matching if keymap.is_chosen(each.part, each.action)]
     return next(iter(chosen or matching), None)
 

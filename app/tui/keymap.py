@@ -1,9 +1,9 @@
 """Which keys run an action: the table's, unless the user's `keys.toml` says otherwise."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
-from textual.events import Key
 from textual.keys import Keys
 
 from app.tui.actions import Action, Actions
@@ -16,6 +16,7 @@ class Keymap:
     def __init__(self, chosen: dict[str, list[str]] | None = None) -> None:
         self._chosen = chosen or {}
         self._taken = {(name.split(".")[0], k) for name, keys in self._chosen.items() for k in keys}
+        self.keys = cache(self._keys)
 
     @classmethod
     def load(cls, path: Path, table: Callable[[], Iterable[Actions]]) -> "Keymap":
@@ -44,17 +45,13 @@ class Keymap:
                 chosen[name] = _checked_keys(f"{path}: `{name}`", keys)
         return cls(chosen)
 
-    def keys(self, part: Actions, action: Action) -> list[str]:
+    def _keys(self, part: Actions, action: Action) -> list[str]:
         """A key that the user gave to one action is taken from its neighbours."""
         usual = [key for key in action.keys.split() if (part.group, key) not in self._taken]
         return self._chosen.get(f"{part.group}.{action.name}", usual)
 
     def is_chosen(self, part: Actions, action: Action) -> bool:
         return f"{part.group}.{action.name}" in self._chosen
-
-    def matches(self, part: Actions, action: Action, event: Key) -> bool:
-        keys = self.keys(part, action)
-        return event.key in keys or (event.is_printable and event.character in keys)
 
     def shown(self, part: Actions, action: Action) -> list[str]:
         return [_SHOWN.get(key, key.replace("ctrl+", "^")) for key in self.keys(part, action)]

@@ -15,7 +15,7 @@ from rich.text import Text
 from app.tui.actions import GLOBAL
 from app.tui.elsewhere import Elsewhere
 from app.tui.tabs import counts
-from app.tui.text import counted, dotted, one_line, relative
+from app.tui.text import counted, dotted, gist, one_line, relative
 from store.model.workflow import Ask
 from store.tools.context import Tx
 from syncclient.replica import Status
@@ -32,6 +32,7 @@ REST_AFTER_RELOAD, REST_AFTER_COUNT = 4, 12
 LULL_SECONDS, PATIENCE_SECONDS = 0.08, 1.0
 """Work that no key asked for waits for a gap in the keys. The rows wait only so long."""
 TIDY_SECONDS, TIDY_AFTER_COLLECTIONS = 1.5, 300
+MOST_ANNOUNCED = 50
 
 _LINK_WORDS = {
     "live": ("● live", "success"),
@@ -50,8 +51,9 @@ class Live:
         self.elsewhere = Elsewhere(self.workspace)
         self._asked_of_backends = -math.inf
         self._rested_at = self._pressed_at = 0.0
-        self._is_reload_coming = False
+        self._is_reload_coming = self._is_behind = False
         self._known_asks: set[str] | None = None
+        self._asks_since = ""
         self._told_problem: str | None = None
         self._jobs: dict[str, tuple[Callable[[Tx], Any], Callable[[Any], object]]] = {}
         self._hurry: dict[str, asyncio.Event] = {}
@@ -62,7 +64,7 @@ class Live:
         loop, context = asyncio.get_running_loop(), contextvars.copy_context()
         self.workspace.on_change = lambda: loop.call_soon_threadsafe(self._changed, context=context)
         self.reload()
-        self.app.set_interval(CLOCK_SECONDS, self.reload)
+        self.app.set_interval(CLOCK_SECONDS, self._changed)
         self.app.set_interval(TIDY_SECONDS, self._tidy)
         self.app.call_after_refresh(self.workspace.link.start)
 
@@ -72,13 +74,23 @@ class Live:
     def _changed(self) -> None:
         if self.app.is_running and not self._is_reload_coming:
             self._is_reload_coming = True
-            self.app.work("reload", self._reload_at_leisure)
+            self.app.schedule.work("reload", self._reload_at_leisure)
 
     async def _reload_at_leisure(self) -> None:
         await asyncio.sleep(self._rested_at - time.monotonic())
         await self._lull(until=time.monotonic() + PATIENCE_SECONDS)
         self._is_reload_coming = False
-        self.reload()
+        if self.app.screen.is_modal:
+            # Any change behind a dialog has the whole screen dimmed afresh, which takes frames.
+            self._is_behind = True
+            self._tell_news()
+        else:
+            self.reload()
+
+    def catch_up(self) -> None:
+        """With whatever changed while a dialog was open."""
+        if self._is_behind:
+            self._changed()
 
     def _tidy(self) -> None:
         """A full collection takes many frames, so have it while the keyboard rests."""
@@ -95,30 +107,36 @@ class Live:
 
     def reload(self) -> None:
         began, app = time.thread_time(), self.app
-        with app.guarded():
-            before, self.status = self.status, self.workspace.replica.status()
-            with self.workspace.reading() as tx:
-                app.pane.reload(tx)
-                self._announce_asks(tx)
-                app.status_bar.show_status(self._status_line(tx.now))
-            self._announce_trouble(before)
+        self._is_behind = False
+        self._tell_news()
+        with app.guarded(), self.workspace.reading() as tx:
+            app.pane.reload(tx)
         app.show_keys()
-        unsettled = self.status.pending + self.status.refused + self.status.held
-        app.tab_bar.show_counts({"outbox": unsettled})
         for name, is_slow in (("counts", False), ("slow counts", True)):
             self.compute(name, partial(counts, is_slow=is_slow), app.tab_bar.show_counts)
         is_due = time.monotonic() - self._asked_of_backends >= CLOCK_SECONDS
         if is_due and self.workspace.link.state == "live":
             self._asked_of_backends = time.monotonic()
-            app.work("backends", partial(self.elsewhere.refresh, self.reload))
+            app.schedule.work("backends", partial(self.elsewhere.refresh, self.reload))
         self._rested_at = time.monotonic() + (time.thread_time() - began) * REST_AFTER_RELOAD
+
+    def _tell_news(self) -> None:
+        """What the owner hears of on any screen."""
+        with self.app.guarded():
+            before, self.status = self.status, self.workspace.replica.status()
+            with self.workspace.reading() as tx:
+                self._announce_asks(tx)
+                self.app.status_bar.show_status(self._status_line(tx.now))
+            self._announce_trouble(before)
+        unsettled = self.status.pending + self.status.refused + self.status.held
+        self.app.tab_bar.show_counts({"outbox": unsettled})
 
     def compute(self, name: str, read: Callable[[Tx], T], then: Callable[[T], object]) -> None:
         """Run a slow read on another thread. Of those that wait under one name, the last runs."""
         self._jobs[name] = (read, then)
         if name not in self._hurry:
             self._hurry[name] = asyncio.Event()
-            self.app.work(name, partial(self._work_through, name))
+            self.app.schedule.work(name, partial(self._work_through, name))
 
     def hurry(self, name: str) -> None:
         """The owner is waiting for the next read of this name, so it gets no rest before it."""
@@ -156,15 +174,19 @@ class Live:
     def _announce_asks(self, tx: Tx) -> None:
         if not self.status.is_loaded:
             return
-        newest = "SELECT id FROM asks WHERE status = 'pending' ORDER BY created_at DESC LIMIT 50"
-        ids = [ask_id for (ask_id,) in tx.db.execute(newest)]
+        newest = """SELECT id, created_at FROM asks
+            WHERE status = 'pending' AND created_at >= ? ORDER BY created_at DESC LIMIT ?"""
+        found = list(tx.db.execute(newest, (self._asks_since, MOST_ANNOUNCED)))
+        ids = [ask_id for ask_id, _ in found]
+        if len(found) == MOST_ANNOUNCED:  # Older ones must not seem new as these are answered.
+            self._asks_since = found[-1][1]
         if self._known_asks is None:
             self._known_asks = set(ids)
         asks = tx.find_many(Ask, [each for each in ids if each not in self._known_asks])
         self._known_asks.update(ids)
         if asks := [ask for ask in asks if ask.actor.key != tx.actor.key]:
             title = f"{asks[0].actor.label} asks" if len(asks) == 1 else counted(len(asks), "ask")
-            words = f"{one_line(asks[0].prompt)[:160]}{self._way_to('mailbox')}"
+            words = f"{gist(asks[0].prompt, 160)}{self._way_to('mailbox')}"
             self.app.notify(words, title=one_line(title), severity="warning", markup=False)
             self.app.bell()
 

@@ -14,6 +14,7 @@ from app.tui.widgets.document import Document
 from app.tui.widgets.painted import InMuster
 from app.tui.widgets.row_list import RowList
 from app.tui.widgets.rows import Row
+from store.model.records import Issue
 from store.tools.context import Tx
 
 DETAIL_DELAY = 0.05
@@ -61,6 +62,13 @@ class SplitPane(Pane):
     def describe(self, tx: Tx, row: Row) -> Iterable[RenderableType]:
         raise NotImplementedError
 
+    def issue_page(self, tx: Tx, issue: Issue) -> Iterable[RenderableType]:
+        """For `describe`. It puts the issue's key on the detail's border."""
+        from app.tui.issues.detail import issue_detail  # Not needed for the first frame.
+
+        self.detail.entitle(issue.identifier)
+        return issue_detail(tx, issue)
+
     def compose(self) -> ComposeResult:
         with Horizontal(classes="split"):
             yield self.list
@@ -71,7 +79,7 @@ class SplitPane(Pane):
         self.fill(tx)
         self.set_class(self.list.current is None, "empty")
         wait = max(DETAIL_DELAY * 0.7, self._detail_rested_at - time.monotonic())
-        self.muster.soon(wait, self._refresh_detail, name=f"change in {type(self)}")
+        self.muster.schedule.soon(wait, self._refresh_detail, name=f"change in {type(self)}")
 
     def _refresh_detail(self) -> None:
         if self.list.current and self.list.current.key != self.detail.subject:
@@ -91,15 +99,17 @@ class SplitPane(Pane):
 
     def show_detail_soon(self) -> None:
         self.set_class(self.list.current is None, "empty")
-        self.muster.after(DETAIL_DELAY, self._show_detail_now, name=f"detail of {type(self)}")
+        self.muster.schedule.after(
+            DETAIL_DELAY, self._show_detail_now, name=f"detail of {type(self)}"
+        )
 
     def _show_detail_now(self) -> None:
         with self.muster.workspace.reading() as tx:
             self.show_detail(tx)
+        self.muster.show_keys()
 
     def on_row_list_moved(self) -> None:
         self.show_detail_soon()
-        self.muster.show_keys()
 
     def on_row_list_chosen(self) -> None:
         self.action_read()

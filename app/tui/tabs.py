@@ -45,7 +45,7 @@ class Tab(NamedTuple):
     counter: Callable[[Tx], int] | None
     """It runs off the interface's thread. The Outbox's count comes from the sync status."""
     tone: str = "muted"
-    """Any other marks a count that needs the owner, and is kept when room is short."""
+    """Any other marks a count that needs the owner."""
     capped: bool = False
 
     def pane_class(self) -> "type[Pane]":

@@ -14,9 +14,11 @@ __all__ = [
     "dotted",
     "duration",
     "fit",
+    "gist",
     "one_line",
     "plain",
     "relative",
+    "since",
     "who",
 ]
 
@@ -42,9 +44,20 @@ def dotted(*parts: str | Text | None) -> Text:
     return Text.assemble((" · ", "faint")).join(part for part in shown if part)
 
 
+def gist(text: str, most: int) -> str:
+    """Its first paragraph, on one line of at most so many characters."""
+    first = one_line(text.strip().partition("\n\n")[0])
+    return first if len(first) <= most else f"{first[: most - 1]}…"
+
+
+def since(at: str, now: str) -> str:
+    """`5m ago`, for what has happened, even by a clock that runs ahead of this one."""
+    return relative(min(at, now), now)
+
+
 def ago(at: str, now: str) -> str:
     """`now`, `5m`, `3h`, `2d`, `4mo` or `1y`, for a column."""
-    return relative(min(at, now), now).removesuffix(" ago").removeprefix("just ")
+    return since(at, now).removesuffix(" ago").removeprefix("just ")
 
 
 def who(actor: Actor | None) -> Text:

@@ -62,6 +62,7 @@ def console(theme: str) -> Console:
         "cursor": f"on {colour['selected']}",
         "cursor.idle": f"on {colour['raised']}",
         "tab": f"{heading} on {colour['selected']}",
+        "tab.key": f"not bold {colour['muted']}",
         "markdown.code": f"{colour['warning']} on {colour['raised']}",
         "markdown.block_quote": colour["muted"],
         "markdown.hr": colour["rule"],

@@ -12,11 +12,9 @@ from app.tui.cycles import members
 from app.tui.cycles.chart import WHEN, Chart, Column, columns_of
 from app.tui.dialogs.picker import Choice, Picker
 from app.tui.issues import choices
-from app.tui.issues.detail import issue_detail
 from app.tui.issues.look import issue_rows
 from app.tui.issues.writing import named
 from app.tui.pane import SplitPane
-from app.tui.widgets.captions import entitle
 from app.tui.widgets.keyed_rows import moving_on, show_keyed
 from app.tui.widgets.rows import Row
 from app.tui.widgets.vacancy import vacancy
@@ -67,7 +65,7 @@ class CyclesPane(SplitPane):
                 ("muster project create NAME", "make a project"),
             )
             return
-        entitle(self.chart, project.name)
+        self.chart.entitle(project.name)
         self._fill_list(tx, project)
         read = partial(columns_of, project_id=project.id)
         self.muster.live.compute("cycles", read, partial(self._show_columns, project.id))
@@ -76,7 +74,7 @@ class CyclesPane(SplitPane):
         column = self.chart.columns.get(self.when)
         outline = members.outline(tx, project, self.when, column.summary if column else {})
         show_keyed(self.list, outline, _issue_rows)
-        entitle(self.list, f"{self.when.title()} cycle")
+        self.list.entitle(f"{self.when.title()} cycle")
         is_past = self.when == "previous"
         words = "No cycle has ended yet." if is_past else "This project has no open issue."
         self.list.empty = vacancy("Nothing here", words)
@@ -90,7 +88,7 @@ class CyclesPane(SplitPane):
                     self._fill_list(tx, project)
 
     def describe(self, tx: Tx, row: Row) -> Iterable[RenderableType]:
-        return issue_detail(tx, tx.get(Issue, row.key) or row.value)
+        return self.issue_page(tx, tx.get(Issue, row.key) or row.value)
 
     def selected_issues(self) -> list[str]:
         return [row.key for row in self.list.chosen]

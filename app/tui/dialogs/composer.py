@@ -91,7 +91,7 @@ class Composer(Dialog):
             notes.put(self.note, draft)
 
     def on_text_area_changed(self) -> None:
-        self.muster.soon(KEEP_AFTER, self.keep, name=self.note)
+        self.muster.schedule.soon(KEEP_AFTER, self.keep, name=self.note)
 
     on_input_changed = on_text_area_changed
 

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.widgets import Static
 
 from app.tui.dialogs.dialog import Dialog
-from app.tui.text import columns, one_line, plain
+from app.tui.text import columns, fit, one_line, plain
 from app.tui.widgets.inputs import LineInput
 from app.tui.widgets.row_list import RowList
 from app.tui.widgets.rows import Row
@@ -90,7 +90,10 @@ class Picker(Dialog):
         typed = self.input.value
         if typed != self._listed_for:
             self._listed_for = typed
-            self.list.show(map(self._row, enumerate(self.found(typed))), from_top=True)
+            found = self.found(typed)
+            room = max((icon.cell_len for each in found if (icon := self.icon(each))), default=0)
+            rows = (self._row(number, choice, room) for number, choice in enumerate(found))
+            self.list.show(rows, from_top=True)
 
     def found(self, typed: str) -> list[Choice]:
         return self.choices(typed) if callable(self.choices) else matching(self.choices, typed)
@@ -98,12 +101,12 @@ class Picker(Dialog):
     def icon(self, choice: Choice) -> Text | None:
         return choice.icon
 
-    def _row(self, numbered: tuple[int, Choice]) -> Row:
-        number, choice = numbered
+    def _row(self, number: int, choice: Choice, room: int) -> Row:
+        """`room` is that of the widest icon, so that the labels after icons line up."""
 
         def draw(width: int) -> Text:
             icon = self.icon(choice)
-            label = Text.assemble(icon + " " if icon else "", one_line(choice.label))
+            label = Text.assemble(fit(icon, room + 1) if icon else "", one_line(choice.label))
             note = Text(one_line(choice.note), "muted")
             note.truncate(max(width // 2, width - label.cell_len - 2), overflow="ellipsis")
             return columns(width, label, note)

@@ -39,7 +39,9 @@ def key_of(kind: Kind, found: Json) -> str:
 
 def case_rows(tx: Tx, keys: list[str]) -> Iterator[Row]:
     """Those that still hold, for the search that found them may be a moment old."""
-    room = usual_key_width(tx)
+    room, ids = usual_key_width(tx), [key.partition(":")[2] for key in keys]
+    for model in (Issue, Lease):
+        tx.find_many(model, ids)  # In one query each, for the readers to find.
     for key in keys:
         kind, _, record_id = key.partition(":")
         if case := _READERS[kind](tx, record_id):

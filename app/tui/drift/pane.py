@@ -8,7 +8,6 @@ from rich.text import Text
 
 from app.tui.actions import READING, Action, Actions
 from app.tui.drift.cases import KINDS, Case, case_rows, key_of
-from app.tui.issues.detail import issue_detail
 from app.tui.issues.writing import named
 from app.tui.online import StoreCall, call_store, controlling, releasing
 from app.tui.pane import SplitPane
@@ -69,7 +68,7 @@ class DriftPane(SplitPane):
     def describe(self, tx: Tx, row: Row) -> Iterator[RenderableType]:
         case: Case = row.value
         yield from (Text(f"△ {case.explanation}", "warning"), Text())
-        yield from issue_detail(tx, tx.get(Issue, case.issue.id) or case.issue)
+        yield from self.issue_page(tx, tx.get(Issue, case.issue.id) or case.issue)
 
     def selected_issues(self) -> list[str]:
         return list(dict.fromkeys(row.value.issue.id for row in self.list.chosen))

@@ -56,7 +56,7 @@ class Board(InMuster):
 
     def show_sizes(self, sizes: dict[Any, int]) -> None:
         for status in self.statuses:
-            self.columns[status.id].label(title=f"{status.name} {sizes.get(status.id, 0):,}")
+            self.columns[status.id].entitle(f"{status.name} {sizes.get(status.id, 0):,}")
 
     def select(self, issue_id: str) -> bool:
         for index, status in enumerate(self.statuses):
@@ -87,7 +87,7 @@ class Board(InMuster):
             column.display = status_id in shown
             before = f"← {self._leftmost} more " * bool(self._leftmost and [status_id] == shown[:1])
             beyond = f"{hidden} more →" * bool(hidden and [status_id] == shown[-1:])
-            column.label(subtitle=before + beyond)
+            column.caption(before + beyond)
 
     def on_resize(self) -> None:
         self._arrange()

@@ -8,7 +8,7 @@ from rich.text import Text
 from app.days import local_day
 from app.tui.issues.look import mention, priority_icon, status_icon
 from app.tui.issues.timeline import timeline
-from app.tui.text import counted, dotted, duration, one_line, relative, who
+from app.tui.text import counted, dotted, duration, gist, one_line, relative, who
 from app.tui.widgets.document import Inset, section
 from app.tui.widgets.prose import Prose
 from store.model.records import (
@@ -93,7 +93,7 @@ def _standing(tx: Tx, issue: Issue) -> Iterator[Text]:
         holder = Text.assemble(("▸ ", "agent"), who(lease.actor), " holds it" * is_live)
         yield dotted(holder, Text(until, "muted" if is_live else "warning"))
     for ask in mailbox.pending(tx, issue.id):
-        words = "Waits for your check" if ask.purpose == "verify" else one_line(ask.prompt)[:300]
+        words = "Waits for your check" if ask.purpose == "verify" else gist(ask.prompt, 300)
         yield Text(f"? {words}", "warning")
     if "blocked" in (obstacle := ready.obstacle(tx, issue) or ""):
         reason = one_line(obstacle).removeprefix("it is ")

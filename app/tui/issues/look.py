@@ -11,13 +11,18 @@ from app.tui.text import ago, columns, fit, one_line
 from app.tui.widgets.document import link_to
 from app.tui.widgets.rows import Row
 from store.db.database import one_of
+from store.model.actors import Actor
 from store.model.records import PRIORITY_LABELS, Category, Issue, Stage, User
+from store.model.workflow import Lease
 from store.tools import issue_views, relations
 from store.tools.context import Tx
 
 CARD_LINES = 3
 
-_STATUS_ICONS: dict[Category, tuple[str, str]] = {
+Sign = tuple[str, str]
+"""Some characters, and their style."""
+
+_STATUS_ICONS: dict[Category, Sign] = {
     "backlog": ("◌", "faint"),
     "unstarted": ("○", "muted"),
     "started": ("◐", "warning"),
@@ -59,7 +64,7 @@ def legend() -> list[Text]:
 
 
 def title_of(issue: Issue) -> Text:
-    return Text.assemble((one_line(issue.title), "none" if issue.is_open else "faint"))
+    return Text.assemble((one_line(issue.title), "none" if issue.is_open else "muted"))
 
 
 def mention(issue: Issue) -> Text:
@@ -77,8 +82,8 @@ class Glance(msgspec.Struct, frozen=True):
     """
 
     issue: Issue
-    flag: Text
-    person: Text
+    flag: Sign | None
+    person: Sign
     age: str
     key_width: int
     is_card: bool
@@ -98,7 +103,7 @@ class Glance(msgspec.Struct, frozen=True):
         )
         right = Text.assemble((f"{self.age:>5}", "faint"))
         if width >= 60:
-            right = Text.assemble(fit(self.person, 7 if width < 100 else 14), right)
+            right = Text.assemble(fit(Text.assemble(self.person), 7 if width < 100 else 14), right)
         # Labels take only the room that the title leaves.
         room = width - left.cell_len - right.cell_len - 3
         for label in issue.labels[:3]:
@@ -111,7 +116,7 @@ class Glance(msgspec.Struct, frozen=True):
         issue = self.issue
         key = Text.assemble((one_line(issue.identifier), "muted"), " ", self.person)
         top = columns(width, key, priority_icon(issue.priority) if issue.priority else Text())
-        title = Text.assemble(self.flag, title_of(issue))
+        title = Text.assemble(self.flag or "", title_of(issue))
         fitting = set_cell_size(title.plain, width + 1)
         first, *rest = title.divide([fitting.rfind(" ") + 1 or len(fitting) - 1])
         first.rstrip()
@@ -123,11 +128,13 @@ def issue_rows(tx: Tx, issues: Sequence[Issue], *, cards: bool = False) -> list[
     among = one_of("issue_id", [issue.id for issue in issues])
     pending = f"SELECT issue_id FROM asks WHERE {among.text} AND status || '' = 'pending'"
     asking = {issue_id for (issue_id,) in tx.db.execute(pending, among.params)}
+    leases = tx.find_many(Lease, [issue.id for issue in issues])
+    holders = {lease.id: lease.actor for lease in leases if lease.expires_at > tx.now}
     key_width = usual_key_width(tx)
     rows = []
     for issue in issues:
         flag = _flag(tx, issue, issue.id in asking)
-        person, age = _person(tx, issue), ago(issue.updated_at, tx.now)
+        person, age = _person(tx, issue, holders.get(issue.id)), ago(issue.updated_at, tx.now)
         rows.append(Row(issue.id, Glance(issue, flag, person, age, key_width, cards), issue))
     return rows
 
@@ -138,23 +145,23 @@ def usual_key_width(tx: Tx) -> int:
     return min(tx.db.value(f"SELECT max(width) FROM ({newest}) AS newest") or 0, 20)
 
 
-def _flag(tx: Tx, issue: Issue, has_ask: bool) -> Text:
+def _flag(tx: Tx, issue: Issue, has_ask: bool) -> Sign | None:
     if not issue.is_open:
-        return Text()
+        return None
     if has_ask or issue.asking:
-        return Text.assemble(_FLAGS["waits for you"])
+        return _FLAGS["waits for you"]
     if issue.errored:
-        return Text.assemble(_FLAGS["hit an error"])
+        return _FLAGS["hit an error"]
     is_blocked = issue.blocked or (issue.blocked_by and relations.open_blockers(tx, issue))
-    return Text.assemble(_FLAGS["blocked"]) if is_blocked else Text()
+    return _FLAGS["blocked"] if is_blocked else None
 
 
-def _person(tx: Tx, issue: Issue) -> Text:
+def _person(tx: Tx, issue: Issue, holder: Actor | None) -> Sign:
     """Whoever holds it, or else its assignee."""
-    if lease := issue_views.live_lease(tx, issue):
-        return Text.assemble((f"▸{_short(lease.actor.label)}", "agent"))
+    if holder:
+        return f"▸{_short(holder.label)}", "agent"
     name = issue_views.name_of(tx, User, issue.assignee_id)
-    return Text.assemble((f" {_short(name)}" if name else "", "muted"))
+    return f" {_short(name)}" if name else "", "muted"
 
 
 def _short(name: str) -> str:

@@ -111,7 +111,9 @@ class IssuesPane(SplitPane):
         self.catalogue = Catalogue(self.workspace, self.view)
         with self.workspace.reading() as tx:
             self._draw(tx, from_top=from_top)
-        self.muster.after(TYPING_PAUSE, partial(self._survey, at_once=True), name="new view")
+        self.muster.schedule.after(
+            TYPING_PAUSE, partial(self._survey, at_once=True), name="new view"
+        )
         self.show_detail_soon()
 
     # Drawing
@@ -156,7 +158,7 @@ class IssuesPane(SplitPane):
     def _show_summary(self, tx: Tx) -> None:
         view = self.view
         project = name_of(tx, Project, view.project) or (view.project and "No project")
-        self.rows.label(title=project or "All projects")
+        self.rows.entitle(project or "All projects")
         away = one_line(self.muster.live.elsewhere.notice(view.project))
         self.notice.show(Text.assemble((f" Not shown here: {away}", "warning")))
         self.notice.display = bool(away)
@@ -195,7 +197,7 @@ class IssuesPane(SplitPane):
         self._count_place()
 
     def on_row_list_moved(self) -> None:
-        self.muster.after(DETAIL_DELAY, self._count_place, name="cursor at rest")
+        self.muster.schedule.after(DETAIL_DELAY, self._count_place, name="cursor at rest")
 
     def _count_place(self) -> None:
         source, row = self.rows.window.source, self.rows.current
@@ -208,11 +210,7 @@ class IssuesPane(SplitPane):
     def _show_place(self, place: int) -> None:
         total, marked = sum(self.catalogue.sizes.values()), len(self.rows.marks)
         where = f"{min(place, total):,} of {total:,}" if total and place else ""
-        self.rows.label(subtitle=dotted(f"{marked:,} marked" * bool(marked), where).plain)
+        self.rows.caption(f"{marked:,} marked" * bool(marked), where)
 
     def describe(self, tx: Tx, row: Row) -> Iterable[RenderableType]:
-        from app.tui.issues.detail import issue_detail  # Not needed for the first frame.
-
-        issue = tx.get(Issue, row.key) or row.value
-        self.detail.label(title=issue.identifier)
-        return issue_detail(tx, issue)
+        return self.issue_page(tx, tx.get(Issue, row.key) or row.value)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from app.tui.text import one_line, relative, who
+from app.tui.text import one_line, since, who
 from app.tui.widgets.document import Inset
 from app.tui.widgets.prose import Prose
 from store.model.records import PRIORITY_LABELS, Comment, Issue, User
@@ -104,7 +104,7 @@ def _event(tx: Tx, event: Event) -> Iterator[RenderableType]:
 
 
 def _entry(bullet: str, actor: Text, deed: Text, at: str, now: str) -> Text:
-    when = relative(min(at, now), now).replace(" ", "\N{NO-BREAK SPACE}")
+    when = since(at, now).replace(" ", "\N{NO-BREAK SPACE}")
     return Text.assemble((f"{bullet} ", "faint"), actor, " ", deed, (f" {when}", "faint"))
 
 

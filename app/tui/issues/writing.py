@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from app.tui.dialogs.picker import Choice, Picker
 from app.tui.dialogs.prompts import Reader
-from app.tui.text import counted, one_line, plain, relative
+from app.tui.text import counted, one_line, plain, since
 from app.tui.widgets.prose import Prose
 from store.model.ledger import UNPROJECTED
 from store.model.records import Comment, Issue, Project
@@ -172,7 +172,7 @@ class IssueWriting:
 
 
 def _replaced(event: Event, now: str) -> str:
-    return f"replaced by {event.actor.label} {relative(min(event.at, now), now)}"
+    return f"replaced by {event.actor.label} {since(event.at, now)}"
 
 
 def _filled(draft: "Draft") -> str:

@@ -10,7 +10,7 @@ from app.tui.mailbox.excerpts import excerpt
 from app.tui.mailbox.look import kind_of
 from app.tui.mailbox.previews import Exhibit, Previews
 from app.tui.ready.look import spending
-from app.tui.text import counted, dotted, duration, one_line, relative, who
+from app.tui.text import counted, dotted, duration, one_line, since, who
 from app.tui.widgets.document import Inset, link_to, section
 from app.tui.widgets.prose import Prose
 from store.model.records import Comment, Issue
@@ -62,9 +62,7 @@ def _heading(tx: Tx, ask: Ask, issue: Issue | None) -> Iterator[Text]:
     yield link_to(ask.issue_id, title.append(one_line(issue.title if issue else ""), "title"))
     work = issue_views.work(tx, issue) if issue else {}
     shipped = tx.releases_of(issue) if issue else []
-    asker = Text.assemble(
-        who(ask.actor), (f" {relative(min(ask.created_at, tx.now), tx.now)}", "muted")
-    )
+    asker = Text.assemble(who(ask.actor), (f" {since(ask.created_at, tx.now)}", "muted"))
     yield dotted(
         kind_of(ask, in_full=True),
         asker,
@@ -120,5 +118,5 @@ def _progress(tx: Tx, issue: Issue) -> Iterator[RenderableType]:
 def _comments(tx: Tx, issue: Issue) -> Iterator[RenderableType]:
     latest = "target_id = ? ORDER BY created_at DESC LIMIT ?"
     for comment in tx.find(Comment, latest, issue.id, MOST_REMARKS)[::-1]:
-        yield dotted(commenter(tx, comment), relative(min(comment.created_at, tx.now), tx.now))
+        yield dotted(commenter(tx, comment), since(comment.created_at, tx.now))
         yield Inset(Prose(comment.body), "│ ")

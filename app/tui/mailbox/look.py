@@ -7,7 +7,8 @@ from app.tui.text import ago, columns, fit, one_line, who
 from app.tui.widgets.keyed_rows import drawing, grouped
 from app.tui.widgets.rows import Row
 from store.model.records import Issue
-from store.model.workflow import Ask
+from store.model.shape import encode
+from store.model.workflow import Ask, AskPurpose
 from store.tools.context import Tx
 
 _KINDS = {
@@ -23,14 +24,20 @@ def kind_of(ask: Ask, *, in_full: bool = False) -> Text:
     return Text.assemble((words + gate, tone))
 
 
-def outline(tx: Tx) -> list[str | Row]:
-    """Asks that hold an agent up come first. Within each group the oldest does."""
-    pending = """SELECT id, json_extract(data, '$.purpose') = 'verify' FROM asks
-        WHERE status = 'pending' ORDER BY created_at, id"""
-    asks = list(tx.db.execute(pending))
+def outline(tx: Tx, purposes: dict[str, AskPurpose] | None = None) -> list[str | Row]:
+    """Asks that hold an agent up come first. Within each group the oldest does.
+
+    An ask's purpose never changes. `purposes` holds those read already, and gains the rest.
+    """
+    known = {} if purposes is None else purposes
+    pending = "SELECT id FROM asks WHERE status = 'pending' ORDER BY created_at, id"
+    ids = [ask_id for (ask_id,) in tx.db.execute(pending)]
+    unread = """SELECT asks.id, json_extract(data, '$.purpose')
+        FROM json_each(?) AS unread CROSS JOIN asks ON asks.id = unread.value"""
+    known.update(tx.db.execute(unread, (encode([each for each in ids if each not in known]),)))
     return [
-        *grouped("Agents are waiting", [ask for ask, is_check in asks if not is_check]),
-        *grouped("Ready for your check", [ask for ask, is_check in asks if is_check]),
+        *grouped("Agents are waiting", [each for each in ids if known[each] != "verify"]),
+        *grouped("Ready for your check", [each for each in ids if known[each] == "verify"]),
     ]
 
 

@@ -16,7 +16,6 @@ from app.tui.mailbox.excerpts import listing
 from app.tui.mailbox.previews import Exhibit, Previews
 from app.tui.pane import SplitPane
 from app.tui.text import counted
-from app.tui.widgets.captions import caption
 from app.tui.widgets.keyed_rows import show_keyed
 from app.tui.widgets.rows import Row
 from app.tui.widgets.vacancy import vacancy
@@ -70,6 +69,7 @@ class MailboxPane(SplitPane):
         super().__init__(classes="stacked")
         self.previews = Previews(self.muster, self.show_detail_soon)
         self._seen = Seen()
+        self._purposes: dict[str, AskPurpose] = {}
         self._unsent: dict[str, str] = {}
         """The outbox key of each answer that can still be taken back → its ask."""
         self._words: dict[str, str] = {}
@@ -82,7 +82,7 @@ class MailboxPane(SplitPane):
         return ask
 
     def fill(self, tx: Tx) -> None:
-        show_keyed(self.list, look.outline(tx), look.ask_rows)
+        show_keyed(self.list, look.outline(tx, self._purposes), look.ask_rows)
         self.list.empty = vacancy(
             "Nothing waits for you",
             "Landed work comes here for your check,\nalong with agents' decisions and gates.",
@@ -99,7 +99,7 @@ class MailboxPane(SplitPane):
                 del self._unsent[key]
         undo = self.muster.keymap.hint(GLOBAL, "undo")
         note = f"{counted(len(self._unsent), 'answer')} not sent yet · {undo} takes back the last"
-        caption(self.list, note if self._unsent else "")
+        self.list.caption(note if self._unsent else "")
 
     def describe(self, tx: Tx, row: Row) -> Iterable[RenderableType]:
         bundle = bundle_for(tx, row.value)

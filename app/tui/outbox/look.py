@@ -9,7 +9,7 @@ from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.text import Text
 
 from app import outbox_words
-from app.tui.text import ago, columns, dotted, fit, one_line, plain, relative
+from app.tui.text import ago, columns, dotted, fit, gist, one_line, plain, since
 from app.tui.widgets.document import Inset, section
 from app.tui.widgets.keyed_rows import drawing, grouped
 from app.tui.widgets.prose import Prose
@@ -42,12 +42,19 @@ def outline(tx: Tx) -> list[str | Row]:
 
 
 def entry_rows(tx: Tx, keys: list[str]) -> Iterator[Row]:
-    for key in keys:
-        if tx.db.value("SELECT 1 FROM outbox WHERE seq = ?", (int(key),)):
-            entry = Outbox(tx.db).get(int(key))
-            words = outbox_words.summary(tx, entry)[:300]
-            draw = drawing(_draw, entry, _subject(tx, entry)[0], words, ago(entry.at, tx.now))
-            yield Row(key, draw, entry)
+    entries = Outbox(tx.db).among(map(int, keys))
+    issues = tx.find_many(Issue, [entry.issue_id for entry in entries if entry.issue_id])
+    identifiers = {issue.id: issue.identifier for issue in issues}
+    for entry in entries:
+        about, words = identifiers.get(entry.issue_id or "", ""), outbox_words.summary(tx, entry)
+        draw = drawing(_draw, entry, about, words[:300], ago(entry.at, tx.now))
+        yield Row(str(entry.seq), draw, entry)
+
+
+def in_brief(tx: Tx, entry: Entry) -> str:
+    issue = tx.get(Issue, entry.issue_id)
+    about = f"{issue.identifier}: " if issue else ""
+    return gist(about + outbox_words.summary(tx, entry), 130)
 
 
 def _draw(entry: Entry, about: str, words: str, age: str, width: int) -> Text:
@@ -65,18 +72,11 @@ def _state(entry: Entry) -> Text:
     return Text.assemble(("○ queued" if entry.state == "queued" else "◐ sending", "muted"))
 
 
-def _subject(tx: Tx, entry: Entry) -> tuple[str, str]:
-    """A key, if it has one, and a title."""
-    issue = tx.get(Issue, entry.issue_id)
-    return (issue.identifier, issue.title) if issue else ("", entry.subject)
-
-
 def entry_page(tx: Tx, entry: Entry, ways: Text, *, is_online: bool) -> Iterator[RenderableType]:
-    key, title = _subject(tx, entry)
+    issue = tx.get(Issue, entry.issue_id)
+    key, title = (issue.identifier, issue.title) if issue else ("", entry.subject)
     yield Text.assemble((f"{one_line(key)} " if key else "", "muted"), (one_line(title), "title"))
-    yield dotted(
-        _state(entry), f"edit {entry.seq}", f"made {relative(min(entry.at, tx.now), tx.now)}"
-    )
+    yield dotted(_state(entry), f"edit {entry.seq}", f"made {since(entry.at, tx.now)}")
     yield Text()
     yield Text(_fate(entry, is_online), "plain" if entry.state in PENDING else "warning")
     yield from filter(None, [ways])
@@ -96,8 +96,8 @@ def _fate(entry: Entry, is_online: bool) -> str:
     if entry.reason == "bundle_superseded":
         return "Its evidence changed before your verdict arrived. Discard this, and look again."
     if entry.state in ("refused", "held"):
-        lead = "The store refused it" if entry.state == "refused" else "It is held"
-        return f"{lead}: {one_line(entry.message or '')}."
+        lead = "The store refused it:" if entry.state == "refused" else "It is held because"
+        return f"{lead} {one_line(entry.message or '')}."
     if not is_online:
         return "It is saved here, and goes to the store when you are back online."
     return "It goes in a moment." if entry.state == "queued" else "It is on its way to the store."

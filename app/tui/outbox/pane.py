@@ -7,13 +7,12 @@ from typing import ClassVar
 from rich.console import RenderableType
 from rich.text import Text
 
-from app import outbox_words
 from app.tui.actions import GLOBAL, READING, Action, Actions
 from app.tui.dialogs.prompts import Confirm
 from app.tui.outbox import look
 from app.tui.outbox.amending import amendable_field, amending
 from app.tui.pane import SplitPane
-from app.tui.text import counted, one_line
+from app.tui.text import counted
 from app.tui.widgets.keyed_rows import moving_on, show_keyed
 from app.tui.widgets.rows import Row
 from app.tui.widgets.vacancy import vacancy
@@ -21,6 +20,7 @@ from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.tools.context import Tx
 from syncclient.entry import Entry
+from syncclient.outbox import Outbox
 
 OUTBOX = Actions(
     "outbox",
@@ -64,11 +64,10 @@ class OutboxPane(SplitPane):
     def _chosen_for(self, action: str) -> list[Entry]:
         """As they stand now: a marked row holds its entry as it was when marked."""
         with self.muster.workspace.reading() as tx:
-            rows = list(look.entry_rows(tx, [row.key for row in self.list.chosen]))
-        entries: list[Entry] = [row.value for row in rows]
+            entries = Outbox(tx.db).among(int(row.key) for row in self.list.chosen)
         if not (apt := [entry for entry in entries if _applies(action, entry)]):
             raise Refusal("that edit has moved on meanwhile")
-        return sorted(apt, key=lambda entry: entry.seq)
+        return apt
 
     def can(self, action: str) -> bool:
         if action in ("amend", "issue") and len(self.list.chosen) != 1:
@@ -117,7 +116,7 @@ class OutboxPane(SplitPane):
             self._settled(f"Discarded {edits}")
 
         with self.muster.workspace.reading() as tx:
-            lines = [one_line(outbox_words.summary(tx, entry))[:130] for entry in entries[:4]]
+            lines = [look.in_brief(tx, entry) for entry in entries[:4]]
         text = "\n".join([*lines, *["…"] * (len(entries) > 4), "", "This cannot be undone."])
         self.muster.open_dialog(Confirm(f"Discard {edits}?", text, discard, verb="discard"))
 

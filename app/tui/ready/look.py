@@ -61,8 +61,9 @@ def queue_outline(entries: Sequence[Entry]) -> list[str | Row]:
 
 def place_rows(entries: Sequence[Entry], tx: Tx, ids: list[str]) -> Iterator[Row]:
     room, digits = usual_key_width(tx), len(str(len(entries)))
+    wanted = set(ids)
     for index, entry in enumerate(entries):
-        if entry.issue.id in ids:
+        if entry.issue.id in wanted:
             place = Place(index + 1, entry, entries[index - 1] if index else None)
             rank, age = f"{place.number:>{digits}} ", ago(entry.issue.created_at, tx.now)
             yield Row(entry.issue.id, drawing(_draw_place, entry.issue, rank, age, room), place)

@@ -13,13 +13,11 @@ from app.tui.dialogs.picker import Choice, Picker
 from app.tui.dialogs.prompts import Confirm
 from app.tui.issues import choices
 from app.tui.issues.actions import EDITING
-from app.tui.issues.detail import issue_detail
 from app.tui.online import call_store, controlling, releasing, require_online
 from app.tui.ready import look
 from app.tui.ready.look import Place, Post
 from app.tui.text import counted, dotted, one_line
 from app.tui.twin_pane import TwinPane
-from app.tui.widgets.captions import caption, entitle
 from app.tui.widgets.keyed_rows import show_keyed
 from app.tui.widgets.row_list import RowList
 from app.tui.widgets.rows import Row
@@ -30,6 +28,7 @@ from store.tools import ready
 from store.tools.context import Tx
 
 HEAD_OF_QUEUE = 100
+NEXT_FRAME = 0.016
 
 READY = Actions(
     "ready",
@@ -55,54 +54,56 @@ class ReadyPane(TwinPane):
         self.project_id: str | None = None
 
     def fill(self, tx: Tx) -> None:
+        """An edit shows in the queue, so a fleet that is listed already can follow a frame on."""
         project = tx.get(Project, self.project_id)
+        self.project_id = project.id if project else None
         self._fill_queue(tx, project)
-        self._fill_fleet(tx, project)
+        if self.fleet.current is None:
+            self._fill_fleet()
+        else:
+            self.muster.schedule.soon(NEXT_FRAME, self._fill_fleet, name="fleet")
 
     def _fill_queue(self, tx: Tx, project: Project | None) -> None:
         entries = list(islice(ready.queue(tx, project, batch=HEAD_OF_QUEUE + 1), HEAD_OF_QUEUE + 1))
         head = entries[:HEAD_OF_QUEUE]
         show_keyed(self.queue, look.queue_outline(head), partial(look.place_rows, head))
         size = f"the first {HEAD_OF_QUEUE}" if len(entries) > HEAD_OF_QUEUE else str(len(entries))
-        entitle(self.queue, "Queue", project.name if project else "all projects", size)
+        self.queue.entitle("Queue", project.name if project else "all projects", size)
         self.queue.empty = vacancy(
             "Nothing is ready",
             "Every open issue is held, blocked or in review.",
             (self.muster.keymap.hint(EDITING, "new"), "write a new one"),
         )
-        self._explain_place()
 
-    def _fill_fleet(self, tx: Tx, project: Project | None) -> None:
-        posts = {post.key: post for post in look.posts(tx, project.id if project else None)}
-
+    def _fill_fleet(self) -> None:
         def load(tx: Tx, keys: list[str]) -> list[Row]:
             return [look.post_row(tx, posts[key]) for key in keys]
 
-        show_keyed(self.fleet, list(posts), load)
+        with self.muster.workspace.reading() as tx:
+            posts = {post.key: post for post in look.posts(tx, self.project_id)}
+            show_keyed(self.fleet, list(posts), load)
         runs = [post.run for post in posts.values() if post.run]
         cost = sum(run.cost_usd or 0 for run in runs)
-        entitle(self.fleet, "Fleet", counted(len(runs), "run"), f"${cost:,.2f}" * bool(cost))
+        self.fleet.entitle("Fleet", counted(len(runs), "run"), f"${cost:,.2f}" * bool(cost))
         in_view = max(1, min(len(posts), self.app.size.height // 5))
         self.fleet.styles.height = 2 + self.fleet.lines * in_view
-        caption(self.fleet, f"{in_view} of {len(posts)} in view" if len(posts) > in_view else "")
+        self.fleet.caption(f"{in_view} of {len(posts)} in view" if len(posts) > in_view else "")
         self.fleet.empty = Text.assemble(
             ("No agent is at work. ", "muted"),
             ("muster setup", "key"),
             (" connects them.", "muted"),
         )
 
-    def _explain_place(self) -> None:
+    def show_detail(self, tx: Tx) -> None:
+        super().show_detail(tx)
         place = self.queue.current.value if self.queue.current else None
-        caption(self.queue, f"No. {place.number}: {place.reason}" if place else "")
-
-    def on_row_list_moved(self) -> None:
-        self._explain_place()
+        self.queue.caption(f"No. {place.number}: {place.reason}" if place else "")
 
     def describe(self, tx: Tx, row: Row) -> Iterator[RenderableType]:
         if isinstance(row.value, Post) and (run := row.value.run):
             yield from filter(None, [dotted(run.actor.model, run.worktree)])
         if issue := tx.get(Issue, row.value.issue_id):
-            yield from issue_detail(tx, issue)
+            yield from self.issue_page(tx, issue)
 
     def selected_issues(self) -> list[str]:
         return [row.key for row in self.queue.chosen if isinstance(self._value, Place)]
@@ -151,6 +152,7 @@ class ReadyPane(TwinPane):
         def switch(project_id: str | None) -> None:
             self.project_id = project_id
             self.queue.show([])
+            self.fleet.show([])
             self.muster.live.reload()
 
         with self.muster.workspace.reading() as tx:

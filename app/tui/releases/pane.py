@@ -8,11 +8,9 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from app.tui.actions import READING, Action, Actions
-from app.tui.issues.detail import issue_detail
 from app.tui.pane import DETAIL_DELAY, SplitPane
 from app.tui.releases import look
 from app.tui.twin_pane import TwinPane
-from app.tui.widgets.captions import entitle
 from app.tui.widgets.keyed_rows import show_keyed
 from app.tui.widgets.row_list import RowList
 from app.tui.widgets.rows import Row
@@ -57,7 +55,7 @@ class ReleasesPane(TwinPane):
             self._renew_versions()
         else:
             self._fill_items(tx)
-            self.muster.soon(DETAIL_DELAY, self._renew_versions, name="versions")
+            self.muster.schedule.soon(DETAIL_DELAY, self._renew_versions, name="versions")
 
     def _renew_versions(self) -> None:
         before = self.versions.current
@@ -75,7 +73,7 @@ class ReleasesPane(TwinPane):
     def _fill_versions(self, tx: Tx) -> None:
         ids = look.release_ids(tx)
         show_keyed(self.versions, ids, partial(look.release_rows, self._standings))
-        entitle(self.versions, "Versions", f"{len(ids):,}" if ids else "")
+        self.versions.entitle("Versions", f"{len(ids):,}" if ids else "")
         self.set_class(not ids, "unreleased")
 
     def _show_standings(self, standings: dict[str, Text]) -> None:
@@ -91,7 +89,7 @@ class ReleasesPane(TwinPane):
         items = look.items_of(tx, row.value)
         is_another = row.key != self._itemised
         show_keyed(self.items, look.item_outline(items), look.item_rows, from_top=is_another)
-        entitle(self.items, row.value.version)
+        self.items.entitle(row.value.version)
         self._itemised, self._waiting = row.key, items.waiting
 
     @property
@@ -114,10 +112,11 @@ class ReleasesPane(TwinPane):
         super().turn_to(rows)
 
     def describe(self, tx: Tx, row: Row) -> Iterable[RenderableType]:
+        if issue := tx.get(Issue, row.key):
+            return self.issue_page(tx, issue)
+        self.detail.entitle()
         if isinstance(row.value, Release):
             return look.release_page(tx, row.value)
-        if issue := tx.get(Issue, row.key):
-            return issue_detail(tx, issue)
         return [Text("A commit names this key, but it is not an issue held here.", "muted")]
 
     def selected_issues(self) -> list[str]:

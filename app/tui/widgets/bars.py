@@ -1,6 +1,9 @@
 """The top line, with the tabs, and the bottom one, with the keys and the sync status."""
 
-from rich.style import Style
+from collections.abc import Callable
+from itertools import accumulate
+from typing import NamedTuple
+
 from rich.text import Text
 from textual import events
 from textual.strip import Strip
@@ -11,7 +14,29 @@ from app.tui.tabs import TABS, Tab
 from app.tui.text import columns, one_line
 from app.tui.widgets.painted import Painted
 
-_TIGHTER = ((" ", " ", True), ("  ", "", True), ("  ", "", False), (" ", "", False))
+SHORT_NAME = 8
+"""The tabs make room for a store's name that is no longer than this."""
+
+
+class _Form(NamedTuple):
+    gap: str
+    padding: str
+    key: Callable[[str], str]
+    """How a tab's key is written before its name."""
+
+
+def _raised(key: str) -> str:
+    return key.translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")) if key.isdigit() else f"{key} "
+
+
+_FORMS = (
+    # Roomiest first. The counts are never given up.
+    _Form(" ", " ", "{} ".format),
+    _Form("  ", "", "{} ".format),
+    _Form("  ", "", _raised),
+    _Form(" ", "", _raised),
+    _Form(" ", "", lambda key: ""),
+)
 
 
 class TabBar(Painted):
@@ -19,7 +44,11 @@ class TabBar(Painted):
         super().__init__()
         self.active = "issues"
         self.counts: dict[str, int] = {}
-        self.notice = Text.assemble((f"{one_line(store_name)} ", "review"))
+        self.notice = (
+            Text.assemble((f"{one_line(store_name)} ", "review")) if store_name else Text()
+        )
+        self._ends: dict[str, int] = {}
+        """The column at which each tab ends."""
 
     def show_counts(self, counts: dict[str, int]) -> None:
         if not counts.items() <= self.counts.items():
@@ -27,27 +56,30 @@ class TabBar(Painted):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        width = self.size.width
-        # Give up the padding first, then the counts that ask for nothing, then the gaps.
-        for gap, padding, every_count in _TIGHTER:
-            line = Text(gap).join(self._label(tab, padding, every_count) for tab in TABS.values())
-            if line.cell_len <= width:
+        width, named = self.size.width, self.notice.cell_len
+        room = width - named - 1 if named <= SHORT_NAME else width
+        for form in _FORMS:
+            labels = {tab.name: self._label(tab, form) for tab in TABS.values()}
+            line = Text(form.gap).join(labels.values())
+            if line.cell_len <= room:
                 break
-        fits = line.cell_len + self.notice.cell_len < width
+        ends = accumulate(label.cell_len + len(form.gap) for label in labels.values())
+        self._ends = dict(zip(labels, ends, strict=True))
+        fits = line.cell_len + named < width
         return self.paint(columns(width, line, self.notice) if fits else line)
 
-    def _label(self, tab: Tab, padding: str, every_count: bool) -> Text:
-        label = Text(style="tab" if tab.name == self.active else "muted")
-        label.append(f"{padding}{self.muster.keymap.hint(GLOBAL, tab.name)} ", "not bold")
-        label.stylize("faint")
-        label.append(tab.name.title())
-        if (count := self.counts.get(tab.name)) and (every_count or tab.tone != "muted"):
-            label.append("·", "faint").append(tab.worded(count), tab.tone)
-        label.append(padding).stylize(Style(meta={"tab": tab.name}))
-        return label
+    def _label(self, tab: Tab, form: _Form) -> Text:
+        key, count = self.muster.keymap.hint(GLOBAL, tab.name), self.counts.get(tab.name)
+        return Text.assemble(
+            (form.padding + form.key(key), "tab.key"),
+            tab.name.title(),
+            *([("·", "faint"), (tab.worded(count), tab.tone)] if count else []),
+            form.padding,
+            style="tab" if tab.name == self.active else "muted",
+        )
 
     def on_click(self, event: events.Click) -> None:
-        if name := event.style.meta.get("tab"):
+        if name := next((name for name, end in self._ends.items() if event.x < end), None):
             self.app.call_later(self.muster.show_tab, name)
 
 

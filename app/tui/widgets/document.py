@@ -81,7 +81,7 @@ class Document(Painted, can_focus=True):
         self._read_to(self.top + lines + height + 1)
         self.top = max(0, min(self.top + lines, len(self._lines) - height))
         more = "↑" * (self.top > 0) + "↓" * (len(self._lines) > self.top + height)
-        self.label(subtitle=more and f"{more} more")
+        self.caption(more and f"{more} more")
         self.refresh()
 
     def _read_to(self, end: int) -> None:

@@ -20,7 +20,7 @@ class Framing(StylesCache):
 
     def render_widget(self, widget: Widget, crop: Region) -> list[Strip]:
         styles, size = widget.styles, widget.size
-        frame = (size, styles.border, styles.padding, widget.background_colors, widget.opacity)
+        frame = (size, styles.border)  # After any other change, the bare lines are new too.
         if frame != self._frame or len(self._framed) > 4 * size.height:
             self._frame, self._framed = frame, {}
         self._inside = range(top := styles.gutter.top, top + size.height)

@@ -41,6 +41,8 @@ def grouped(title: str, keys: Sequence[str], note: str = "") -> list[str | Row]:
 def show_keyed(rows: RowList, outline: Outline, load: Load, *, from_top: bool = False) -> None:
     source = KeyedRows(rows.muster.workspace, outline, load)
     rows.marks = {key: row for key, row in rows.marks.items() if key in source.places}
+    if not from_top:
+        source.read(row.key for row in rows.window.visible)  # Together, not a few at a time.
     rows.show(source, from_top=from_top)
 
 
@@ -50,7 +52,11 @@ def moving_on(rows: RowList) -> Iterator[None]:
     chosen, here = {row.key for row in rows.chosen}, rows.current
     below = rows.window.source.after(here, 2) if here and here.key in chosen else []
     following = next((row for row in below if not row.is_heading and row.key not in chosen), None)
-    yield
+    rows.window.heir = following.key if following else None
+    try:
+        yield
+    finally:
+        rows.window.heir = None
     rows.action_clear_marks()
     if following:
         rows.select(following.key)
@@ -72,13 +78,16 @@ class KeyedRows:
     def first_of(self, keys: Sequence[str]) -> Row | None:
         return next(iter(self._first(1, [key for key in keys if key in self.places])), None)
 
+    def read(self, keys: Iterable[str]) -> None:
+        if unread := [key for key in keys if key in self.places and key not in self._rows]:
+            with self._workspace.reading() as tx:
+                self._rows |= dict.fromkeys(unread) | {r.key: r for r in self._load(tx, unread)}
+
     def _first(self, count: int, keys: list[str]) -> list[Row]:
         rows: list[Row] = []
         taken = 0
         while some := keys[taken : taken + count - len(rows)]:
             taken += len(some)
-            if unread := [key for key in some if key not in self._rows]:
-                with self._workspace.reading() as tx:
-                    self._rows |= dict.fromkeys(unread) | {r.key: r for r in self._load(tx, unread)}
+            self.read(some)
             rows += [row for key in some if (row := self._rows[key])]
         return rows

@@ -5,6 +5,8 @@ from textual.screen import Screen
 
 
 class MainScreen(Screen[None]):
+    BLANK = True  # Its widgets cover it.
+
     def _on_screen_resume(self, event: events.ScreenResume) -> None:
         """Draw at once. Textual would first take the dialog apart, and run whatever else is due."""
         event.prevent_default()

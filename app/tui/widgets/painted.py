@@ -1,7 +1,6 @@
 """The base of widgets that draw their own lines from Rich text."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 from rich.console import RenderableType
@@ -27,6 +26,9 @@ class InMuster(Widget):
 class Painted(InMuster):
     ALLOW_SELECT = False
 
+    _title: tuple[str, ...] = ()
+    _caption: tuple[str, ...] = ()
+
     @property
     def ground(self) -> Style:
         return theme.console(self.app.theme).get_style("page")
@@ -46,16 +48,15 @@ class Painted(InMuster):
         for line in Segment.split_and_crop_lines(segments, width, include_new_lines=False):
             yield Strip(Segment.apply_style(line, ground), width)
 
-    def label(self, *, title: str | None = None, subtitle: str | None = None) -> None:
-        """Write on the border. That redraws the whole widget, so only a change is written."""
-        if title is not None and title != self._labels.get("title"):
-            self.border_title, self._labels["title"] = Text(one_line(title)), title
-        if subtitle is not None and subtitle != self._labels.get("subtitle"):
-            self.border_subtitle, self._labels["subtitle"] = Text(one_line(subtitle)), subtitle
+    def entitle(self, *parts: str) -> None:
+        """Write on the top border. That redraws the whole widget, so only a change is written."""
+        if parts != self._title:
+            self._title, self.border_title = parts, _label(parts)
 
-    @cached_property
-    def _labels(self) -> dict[str, str]:
-        return {}
+    def caption(self, *parts: str) -> None:
+        """The same, on the bottom border."""
+        if parts != self._caption:
+            self._caption, self.border_subtitle = parts, _label(parts)
 
     def blank(self) -> Strip:
         return Strip.blank(self.size.width, self.ground)
@@ -66,6 +67,10 @@ class Painted(InMuster):
 
     def on_resize(self) -> None:
         self.repaint()
+
+
+def _label(parts: tuple[str, ...]) -> Text | None:
+    return Text(" · ".join(one_line(part) for part in parts if part)) or None
 
 
 class Line(Painted):

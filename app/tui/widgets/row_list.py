@@ -1,12 +1,13 @@
 """A list of any length, with a cursor and marks. It draws only the rows in view."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from typing import ClassVar
 
 from rich.align import Align
 from rich.text import Text
 from textual import events
+from textual.filter import ANSIToTruecolor, LineFilter
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
@@ -49,9 +50,11 @@ class RowList(Painted, can_focus=True):
         """Shown as a block in the middle when there are no rows."""
         self.window = Window()
         self.window.height = 24
-        self._painted: dict[str, tuple[object, list[Strip]]] = {}
+        self._painted: dict[tuple[str, str], tuple[object, list[Strip]]] = {}
+        """By key and cursor, so that the row which the cursor leaves is ready as it was."""
         self._styles_cache = Framing()
         self._width = 0
+        self._blank = Strip([])
         self._empty_lines: list[Strip] = []
 
     @property
@@ -160,6 +163,7 @@ class RowList(Painted, can_focus=True):
 
     def repaint(self) -> None:
         self._painted.clear()
+        self._blank = self.blank()
         if self.size.height:
             self.window.height = max((self.size.height + self.gap) // self.lines, 1)
             self.window.fit()
@@ -169,27 +173,33 @@ class RowList(Painted, can_focus=True):
     def shows_cursor(self) -> bool:
         return True
 
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """Rows have only the theme's colours, so no line need be copied to translate others."""
+        filters = super().get_line_filters()
+        return [each for each in filters if not isinstance(each, ANSIToTruecolor)]
+
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._width = self.size.width  # Too slow to ask for on every line.
+        if (width := self.size.width) != self._width:  # Too slow to ask for on every line.
+            self._width, self._blank = width, self.blank()
         self._empty_lines = [] if self.window.rows else self._paint_empty()
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         window = self.window
         if not window.rows:
-            return self._empty_lines[y] if y < len(self._empty_lines) else self.blank()
+            return self._empty_lines[y] if y < len(self._empty_lines) else self._blank
         place, line = divmod(y, self.lines)
         if place >= len(visible := window.visible) or line >= self.lines - self.gap:
-            return self.blank()
+            return self._blank
         row, cursor = visible[place], "none"
         if row is window.current and self.shows_cursor:
             cursor = "cursor" if self.has_focus or not self.can_focus else "cursor.idle"
         look = (row, cursor, row.key in self.marks, self._width)
-        known = self._painted.get(row.key)
+        known = self._painted.get((row.key, cursor))
         if known is None or known[0] != look:
             if len(self._painted) > 4 * window.height:
                 self._painted.clear()
-            known = self._painted[row.key] = (look, self._paint_row(*look))
+            known = self._painted[row.key, cursor] = (look, self._paint_row(*look))
         return known[1][line]
 
     def _paint_row(self, row: Row, cursor: str, is_marked: bool, width: int) -> list[Strip]:

@@ -12,6 +12,8 @@ class Window:
         self.rows: list[Row] = []
         self.top = 0
         self.cursor = 0
+        self.heir: str | None = None
+        """The key of a row that is to take the cursor, and its line, at a reload."""
         self._has_first = self._has_last = True
 
     @property
@@ -26,7 +28,8 @@ class Window:
     def reload(self, source: Rows) -> None:
         """Keep the cursor on its row and its line. If the row is gone, take its neighbour."""
         near = self.rows[self.cursor :] + self.rows[: self.cursor][::-1]
-        row = source.first_of([row.key for row in near if not row.is_heading][:200])
+        keys = [row.key for row in near if not row.is_heading][:200]
+        row = source.first_of([self.heir, *keys] if self.heir else keys)
         was_at_top = self._has_first and self.top == 0
         self.source = source
         if row is None:

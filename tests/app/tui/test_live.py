@@ -1,5 +1,6 @@
 """Other writers, and working offline."""
 
+from app.tui.live import MOST_ANNOUNCED
 from tests.support.calling import keys
 
 
@@ -74,3 +75,21 @@ def test_a_toast_points_to_the_mailbox_only_from_other_screens(terminal, lark):
     tui.press("2")
     lark.post_issue_ask(issueId=key, purpose="decision", body="Spaces?")
     assert tui.settle().toasts[-1] == "Spaces?"
+
+
+def test_answering_the_newest_of_many_asks_announces_no_old_one(terminal, lark):
+    for key in (lark.new() for _ in range(MOST_ANNOUNCED + 1)):
+        lark.post_issue_ask(issueId=key, purpose="decision", body="Tabs?")
+    tui = terminal().press("2", "G", "y")
+    assert (tui.app.tab_bar.counts["mailbox"], tui.toasts) == (MOST_ANNOUNCED, [])
+    lark.post_issue_ask(issueId=lark.new(), purpose="decision", body="Spaces?\n\n- Or *tabs*")
+    assert tui.settle().toasts == ["Spaces?"]
+
+
+def test_behind_a_dialog_rows_wait_but_an_ask_is_announced(terminal, lark):
+    key = lark.new("First")
+    tui = terminal().press("p")
+    lark.new("Second")
+    lark.post_issue_ask(issueId=key, purpose="decision", body="Tabs?")
+    assert "Second" not in tui.settle().text and "Tabs?" in tui.toasts[0]
+    assert "Second" in tui.press("escape").text

@@ -54,3 +54,14 @@ def test_planning_starts_a_first_cycle(blank, terminal, owner):
     key = owner.new(project="[/]Atlas")
     assert "[/]Atlas" in terminal().press("4", ".").text
     assert members(owner, "current", "[/]Atlas") == [key]
+
+
+def test_the_cursor_keeps_its_line_when_its_issue_is_planned_far_away(blank, terminal, owner):
+    owner.save_project(name="Atlas")
+    for number in range(60):
+        owner.new(f"Issue {number}", project="Atlas")
+    tui = terminal(SMALL).press("4", ".", *"j" * 30)
+    window = tui.app.pane.list.window
+    line, following = window.cursor - window.top, window.rows[window.cursor + 1].key
+    tui.press(".")
+    assert (window.cursor - window.top, tui.selected.id) == (line, following)
