@@ -22,7 +22,7 @@ from app.cli.progress import showing_progress
 from app.cli.session import Session
 from store.model.refusals import Refusal
 from store.model.shape import Json
-from store.providers import registry
+from store.providers import conventions, registry
 from store.tools.tool import DIRECTORS
 
 COLUMNS = ("linear", "copy", "missing", "stale", "extra")
@@ -80,7 +80,7 @@ def cutover(
 
 def _project_here(session: Session) -> str:
     with session.tracker.db.reading():
-        found = registry.holding(session.tracker.db, Path.cwd())
+        found = registry.holding(session.tracker.db, conventions.places(Path.cwd()))
     if found is None:
         raise Refusal(
             "this folder is in no registered project; give --project, or run "

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from store.db import rows
-from store.db.database import Database, Sql, one_of
+from store.db.database import Database, Row, Sql, one_of
 from store.db.rows import Image, Placed
 from store.db.tables import R, Table, table_of
 from store.model.ledger import SHARED, UNPROJECTED, WORKSPACE
@@ -58,8 +58,8 @@ class Records:
     def find(self, kind: type[R], where: str = "1 = 1", *params: Any) -> list[R]:
         """`where` is all the SQL after WHERE, so it may order and limit too."""
         table = table_of(kind)
-        found = self.db.execute(f"SELECT id, home, data FROM {table.name} WHERE {where}", params)
-        return [self._admit(table, *row) for row in found]
+        query = f"SELECT id, home, data FROM {table.name} WHERE {where}"
+        return [self._admit(table, row) for row in self.db.execute(query, params)]
 
     def find_many(self, kind: type[R], ids: Sequence[str]) -> list[R]:
         """Those of `ids` that exist, in the order given."""
@@ -76,11 +76,11 @@ class Records:
         query = f"SELECT data FROM {table.name} WHERE {where.text}"
         return (table.decode(data) for (data,) in self.db.stream(query, where.params))
 
-    def _admit(self, table: Table[R], record_id: str, home: str, data: str) -> R:
-        key = (table.kind.model, record_id)
-        if key not in self._loaded:
-            self._loaded[key] = Placed(table.decode(data), Image(home, data))
-        record: R = self._loaded[key].record
+    def _admit(self, table: Table[R], row: Row) -> R:
+        record_id, home, data = row
+        if not (placed := self._loaded.get(key := (table.kind.model, record_id))):
+            placed = self._loaded[key] = Placed(table.decode(data), Image(home, data))
+        record: R = placed.record
         return record
 
     def put(self, record: Record) -> None:

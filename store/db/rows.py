@@ -1,6 +1,7 @@
 """Puts records into rows and keeps their indexes in step. It knows nothing of what they mean."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from msgspec import Struct
@@ -34,12 +35,12 @@ def insert(db: Database, table: Table[Any], rows: Sequence[Placed]) -> None:
     if not rows:
         return
     records = [row.record for row in rows]
-    names = ("id", "home", "data", *table.columns(records[0]))
+    columns = list(map(table.columns, records))
     db.execute_many(
-        f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})",
+        _insertion(table.name, *columns[0]),
         [
-            (row.record.id, row.image.home, row.image.data, *table.columns(row.record).values())
-            for row in rows
+            (row.record.id, row.image.home, row.image.data, *copied.values())
+            for row, copied in zip(rows, columns, strict=True)
         ],
     )
     for name, values in table.lists.items():
@@ -47,6 +48,12 @@ def insert(db: Database, table: Table[Any], rows: Sequence[Placed]) -> None:
         _add(db, name, [(record.id, value) for record in listing for value in set(values(record))])
     if table.words:
         db.index_words(table.name, [(record.id, table.words(record)) for record in records])
+
+
+@cache
+def _insertion(table: str, *columns: str) -> str:
+    names = ("id", "home", "data", *columns)
+    return f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
 
 
 def update(db: Database, table: Table[Any], old: Image, new: Placed) -> None:

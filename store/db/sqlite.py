@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
 from store.db.database import (
@@ -24,12 +24,13 @@ from store.db.folding import lowercase
 from store.model.refusals import Damaged, Unavailable
 from store.model.shape import encode
 
-BUSY_POLL_SECONDS, QUIET_POLL_SECONDS = 0.003, 0.02
+BUSY_POLL_SECONDS, QUIET_POLL_SECONDS = 0.003, 0.03
 """How often to look for others' commits: within a second of the last one, and after that."""
 RETRY_SECONDS = 0.002
 MOST_SPELLED_OUT = 32
-LOG_BYTES = 14_000_000
-"""The log is folded into the file at this size. The usual 4 MB would slow one write in 30."""
+LOG_BYTES = 16_000_000
+"""The log is folded into the file as it passes each multiple of this: one write in some 120."""
+FOLDING_WAIT_SECONDS = 0.05
 
 _TURNS: "dict[Path, threading.RLock]" = {}
 """One process's writers queue here. SQLite would have them sleep on, after its lock is free."""
@@ -66,8 +67,8 @@ class Sqlite(Database):
             self._execute_in_turn("PRAGMA journal_mode = WAL")
             self._connection.executescript(
                 "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;"
-                f"PRAGMA cache_size = -32000; PRAGMA journal_size_limit = {LOG_BYTES * 8 // 7};"
-                f"PRAGMA wal_autocheckpoint = {LOG_BYTES // self.value('PRAGMA page_size')}"
+                "PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 0;"
+                f"PRAGMA journal_size_limit = {LOG_BYTES - 1}"
             )
             self._connection.create_function("lowercase", 1, _lowercase, deterministic=True)
 
@@ -78,7 +79,7 @@ class Sqlite(Database):
         least likely to be next. It does not wait at all to change the journal mode.
         """
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
-        self._connection.execute("PRAGMA busy_timeout = 0")
+        self._wait_for_locks(0)
         try:
             while True:
                 try:
@@ -91,7 +92,10 @@ class Sqlite(Database):
                         raise WouldWait from None
                     time.sleep(RETRY_SECONDS)
         finally:
-            self._connection.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}")
+            self._wait_for_locks(LOCK_WAIT_SECONDS)
+
+    def _wait_for_locks(self, seconds: float) -> None:
+        self._connection.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
 
     def execute(self, sql: str, params: Params = ()) -> Iterator[Row]:
         return self._connection.execute(sql, params)
@@ -119,9 +123,29 @@ class Sqlite(Database):
             raise Unavailable(f"cannot use {self.name}: another write has held it too long")
         try:
             with self._transaction(self._execute_in_turn, "BEGIN IMMEDIATE"):
+                before = self._log_bytes()
                 yield
+            if self._log_bytes() // LOG_BYTES > before // LOG_BYTES:
+                self._fold_log()
         finally:
             self._turn.release()
+
+    def _log_bytes(self) -> int:
+        try:
+            return os.stat(f"{self.path}-wal").st_size if self.path else 0
+        except OSError:
+            return 0
+
+    def _fold_log(self) -> None:
+        """Hold writers off meanwhile, so that the log can start again.
+
+        SQLite's own checkpoints let them in. Among busy writers it then never catches up: the log
+        grows without end, and every commit pays for another try.
+        """
+        self._wait_for_locks(FOLDING_WAIT_SECONDS)
+        with suppress(sqlite3.Error):  # The write is safe in the log, whatever happens here.
+            self.value("PRAGMA wal_checkpoint(RESTART)")
+        self._wait_for_locks(LOCK_WAIT_SECONDS)
 
     @contextmanager
     def _transaction(self, execute: Callable[[str], object], begin: str) -> Iterator[None]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from copy import copy
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from store.db import ledger
 from store.db.database import Database
@@ -88,7 +88,7 @@ class Journal:
         """A refusal is returned, not raised: it has a receipt and an audit entry to commit too."""
         if request.key and (earlier := ledger.read_receipt(self.db, caller.actor, request.key)):
             return _replay(request, *earlier)
-        tx = _Writing(self.db, copy(self.head), caller, self.now, self._ids)
+        tx = _Writing(self.db, replace(self.head), caller, self.now, self._ids)
         try:
             with self.db.undoable() if undoable else nullcontext():
                 _refuse_in_mirror(self.head, request)

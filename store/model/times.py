@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 
+import msgspec
+
 from store.model.refusals import Refusal
 
 Clock = Callable[[], float]
@@ -21,8 +23,8 @@ _AGO_SECONDS = (365 * 86400, 30 * 86400, 7 * 86400, 86400, 3600, 60, 1)
 
 def stamp(moment: datetime) -> str:
     """A moment with no zone is taken as UTC, never as this machine's local time."""
-    utc = moment.astimezone(UTC) if moment.tzinfo else moment
-    return utc.isoformat("T", "milliseconds")[:23] + "Z"
+    utc = moment if moment.tzinfo in (None, UTC) else moment.astimezone(UTC)
+    return f"{msgspec.to_builtins(utc)[:19]}.{utc.microsecond // 1000:03}Z"
 
 
 def now(clock: Clock = system_clock) -> str:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -63,28 +64,27 @@ class Found(NamedTuple):
 
 
 def find(start: Path) -> Found | None:
-    """The nearest convention at or above a folder, within its repository.
+    """The nearest convention at or above a folder, within its repository."""
+    return first_in(places(start))
 
-    In a linked worktree the main checkout's file wins: a branch that still carries an old
+
+def first_in(roots: Iterable[Path]) -> Found | None:
+    return next((Found(root, found) for root in roots if (found := read(root))), None)
+
+
+def places(start: Path) -> tuple[Path, ...]:
+    """The folders that may speak for `start`, nearest first.
+
+    In a linked worktree the main checkout's come first: a branch that still carries an old
     convention must not send writes to a tracker that the project has left.
     """
-    for root in places(start):
-        if convention := read(root):
-            return Found(root, convention)
-    return None
-
-
-def places(start: Path) -> Iterator[Path]:
-    """The folders that may speak for `start`, nearest first."""
-    start = start.resolve()
-    top = worktree(start)
-    main = _main_checkout(top) if top else None
-    for folder in (start, *start.parents):
-        if top and main and main != top:
-            yield main / folder.relative_to(top)
-        yield folder
-        if folder == top:
-            return
+    folders = _upwards(os.path.realpath(start))
+    if (top := _top_of(folders)) is None:
+        return folders
+    folders = folders[: folders.index(top) + 1]
+    if (main := _main_checkout(top)) == top:
+        return folders
+    return tuple(each for own in folders for each in (main / own.relative_to(top), own))
 
 
 def repository(start: Path) -> Path:
@@ -96,25 +96,35 @@ def repository(start: Path) -> Path:
 
 def worktree(start: Path) -> Path | None:
     """The top of the checkout that holds a folder."""
-    return next((each for each in (start, *start.parents) if (each / ".git").exists()), None)
+    return _top_of(_upwards(str(start)))
+
+
+@lru_cache(64)
+def _upwards(folder: str) -> tuple[Path, ...]:
+    """Every call in a repository asks, and making paths costs more than looking at them."""
+    return (Path(folder), *Path(folder).parents)
+
+
+def _top_of(folders: tuple[Path, ...]) -> Path | None:
+    return next((each for each in folders if os.access(f"{each}/.git", os.F_OK)), None)
 
 
 def read(root: Path) -> Convention | None:
     data = read_bytes(root)
-    return None if data is None else parse(data, root / FILE)
+    return None if data is None else parse(data, f"{root}/{FILE}")
 
 
 def read_bytes(root: Path) -> bytes | None:
     try:
-        with (root / FILE).open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+        with open(f"{root}/{FILE}", "rb", buffering=0) as file:
+            return file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES + 1))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise _unreadable(root / FILE, str(error.strerror)) from None
 
 
-def parse(data: bytes, path: Path) -> Convention:
+def parse(data: bytes, path: Path | str) -> Convention:
     fields = _fields(data, path)
     backend = fields["backend"] = str(fields.get("backend")).strip().lower()
     if backend not in BACKENDS:
@@ -143,7 +153,7 @@ def write_bytes(root: Path, data: bytes) -> None:
     write_file(root / FILE, [data])
 
 
-def _fields(data: bytes, path: Path) -> Json:
+def _fields(data: bytes, path: Path | str) -> Json:
     if len(data) > MAX_BYTES:
         raise _unreadable(path, f"it is over {MAX_BYTES >> 20} MiB")
     if not data.strip():
@@ -169,12 +179,14 @@ def _respelled(fields: Json, shape: type[Shape]) -> Json:
     return {spelling.get(key.lower().replace("_", ""), key): value for key, value in fields.items()}
 
 
-def _unreadable(path: Path, why: str) -> Refusal:
+def _unreadable(path: Path | str, why: str) -> Refusal:
     return Refusal(f"cannot read {path}: {why}; correct the file", "convention_unreadable")
 
 
 def _main_checkout(top: Path) -> Path:
     """Follows the pointers that git leaves in a linked worktree. A submodule has only the first."""
+    if os.path.isdir(f"{top}/.git"):
+        return top
     try:
         private = top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
         common = (private / os.fsdecode((private / "commondir").read_bytes()).strip()).resolve()

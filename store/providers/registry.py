@@ -4,13 +4,13 @@ They are settings, not records: a tracker project's UUID belongs to one store, s
 out of the repository, and it outlives a restore. Call these inside a transaction.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from store.db import settings
 from store.db.database import Database
 from store.model.refusals import Refusal, unknown
 from store.model.shape import Shape, always
-from store.providers import conventions
 
 SETTING = "registered_projects"
 
@@ -41,12 +41,10 @@ def named(db: Database, name: str) -> Registered:
     raise unknown("registered project", name, names, "run `muster init` in its repository")
 
 
-def holding(db: Database, folder: Path) -> Registered | None:
-    """The project whose repository holds a folder, from any subfolder or linked worktree."""
-    by_root = {root: project for project in every(db) for root in project.roots}
-    if not by_root:
-        return None
-    return next((by_root[root] for root in conventions.places(folder) if root in by_root), None)
+def holding(db: Database, folders: Iterable[Path]) -> Registered | None:
+    """The project whose repository is the first among a folder's `conventions.places`."""
+    by_root = {root: project for project in every(db) for root in project.repositories}
+    return next((by_root[root] for root in map(str, folders) if root in by_root), None)
 
 
 def bound_to(db: Database, tracker_project_id: str) -> Registered | None:

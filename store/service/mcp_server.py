@@ -16,6 +16,7 @@ from store.model.shape import Json, encode
 from store.service import mcp_schema
 from store.service.desk import tools_for
 from store.service.mcp_guide import INSTRUCTIONS
+from store.service.mcp_stdio import Stdio
 from store.tools.catalog import ALIAS_PREFIX
 
 Context = ServerRequestContext[Any, Request]
@@ -62,8 +63,9 @@ def create_server(counter: Counter, prefix: str = "") -> Server[Any]:
 
 async def serve_on_stdio(counter: Counter, prefix: str) -> None:
     server = create_server(counter, prefix)
+    stdio: Any = Stdio()
     try:
-        async with stdio_server() as (incoming, outgoing):
+        async with stdio_server(stdio, stdio) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
     except* (OSError, anyio.BrokenResourceError):
         pass  # The agent has gone.

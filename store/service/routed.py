@@ -80,8 +80,9 @@ def repo_for_a_service(cwd: Path) -> str | None:
 
 def _is_under_a_convention(start: str) -> bool:
     folder = start
-    while not os.path.lexists(f"{folder}/{_CONVENTION}"):
-        if os.path.exists(git := f"{folder}/.git"):
+    # Unlike `os.path.exists`, this raises nothing on the way, which each call would pay for.
+    while not os.access(f"{folder}/{_CONVENTION}", os.F_OK, follow_symlinks=False):
+        if os.access(git := f"{folder}/.git", os.F_OK):
             return os.path.isfile(git) and _main_checkout_has_one(Path(start))
         if folder == (folder := os.path.dirname(folder)):
             return False

@@ -10,8 +10,9 @@ from store.db.database import Database
 from store.model.refusals import Unavailable
 from store.service import tokens
 
-PACE_SECONDS = 0.005
-"""The least time between two rounds, so that a burst of commits reaches subscribers as pages."""
+PACE_SECONDS, SLOWEST_PACE_SECONDS = 0.005, 0.05
+"""The pause after a round, for each commit in it and at most. A flood then goes out in pages, and
+takes little from its writers."""
 UNAWAITED_SECONDS = 1.0
 """While nobody waits, it only looks now and then, so that notifications do not pile up."""
 RECONNECT_SECONDS = 0.25
@@ -77,14 +78,15 @@ class Watcher:
 
     def _follow(self, db: Database) -> None:
         # Nothing has been seen yet, so whatever happened while disconnected makes a round.
-        seen = None
+        seen, cursor = None, None
         while not self.stopped:
             self._awaited.wait(UNAWAITED_SECONDS)
             if not db.await_commit(LISTEN_SECONDS):
                 continue
             with db.reading():
-                state = ledger.read_head(db), tokens.policy(db)
+                state = (head := ledger.read_head(db)), tokens.policy(db)
             if state != seen:
                 seen = state
                 self._loop.call_soon_threadsafe(self._next_round)
-            self._stopping.wait(PACE_SECONDS)
+            commits, cursor = max(1, head.sync_id - (cursor or head.sync_id)), head.sync_id
+            self._stopping.wait(min(commits * PACE_SECONDS, SLOWEST_PACE_SECONDS))

@@ -1,6 +1,7 @@
 """All that a rule can see: the records, the time, the caller and a source of ids."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from msgspec import UNSET, UnsetType
@@ -64,7 +65,9 @@ class Tx(Records):
         record.updated_at, record.updated_by_actor = self.now, self.actor
         if not record.created_at:
             record.created_at, record.created_by_actor = self.now, self.actor
-        self.put(record)
+            self.add(record)
+        else:
+            self.put(record)
 
     def as_user(self) -> User:
         """Whom `me` stands for, stored or not."""
@@ -124,7 +127,12 @@ def user_of(actor: Actor) -> User:
     """The id is derived, so that a pool predicts the same user as the store makes."""
     if actor.speaks_for_owner:
         return User(id=OWNER_USER_ID, name="Owner", display_name="Owner", is_local=True)
-    return User(id=derived_id("user", actor.key), name=actor.label, display_name=actor.label)
+    return User(id=_user_id(actor.key), name=actor.label, display_name=actor.label)
+
+
+@lru_cache(256)
+def _user_id(actor_key: str) -> str:
+    return derived_id("user", actor_key)
 
 
 OWNER_USER_ID = "00000000-0000-4000-8000-000000000001"

@@ -92,7 +92,7 @@ def _relations(tx: Tx, issue: Issue, most: int | None = None) -> Json:
 
 
 def _entries(tx: Tx, issue: Issue, ids: Sequence[str]) -> list[Json]:
-    held = {each.id: each for each in tx.find_many(Issue, ids)}
+    held = {each.id: each for each in tx.find_many(Issue, ids)} if ids else {}
     return [_entry(held[i]) if i in held else _outside_entry(issue, i) for i in ids]
 
 

@@ -85,9 +85,10 @@ def by_default(db: Database) -> Place:
 
 def of_folder(db: Database, folder: Path) -> Place | None:
     """From any subfolder or linked worktree."""
-    found, project = conventions.find(folder), registry.holding(db, folder)
+    folders = conventions.places(folder)
+    found, project = conventions.first_in(folders), registry.holding(db, folders)
     if found:
-        is_its_own = project and found.root in project.roots
+        is_its_own = project and str(found.root) in project.repositories
         return checked(db, said_by(found.root, found.convention, project if is_its_own else None))
     if project:
         raise _no_convention(project, conventions.repository(folder))

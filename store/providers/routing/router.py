@@ -83,7 +83,7 @@ def _unshared(db: Database, by_name: dict[str, Place]) -> dict[str, Place]:
 
 
 def _cut_over(db: Database, named: list[list[items.Held]]) -> dict[str, Place]:
-    found = items.cut_over_among(db, named)
+    found = items.cut_over_among(db, named) if any(named) else ()
     return {name: Place("builtin", "it holds that record", project) for name, project in found}
 
 

@@ -61,8 +61,8 @@ def test_a_registered_project_is_found_by_name_and_from_its_folders(repo, tmp_pa
     web = Registered(name="Web", repositories=[str(repo)])
     registry.save(tracker.db, web)
     assert registry.named(tracker.db, "web") == web
-    assert registry.holding(tracker.db, tmp_path / "linked") == web
-    assert registry.holding(tracker.db, tmp_path) is None
+    assert registry.holding(tracker.db, conventions.places(tmp_path / "linked")) == web
+    assert registry.holding(tracker.db, conventions.places(tmp_path)) is None
     with refused(match="did you mean `Web`"):
         registry.named(tracker.db, "webb")
     with refused(match="already belongs"):
