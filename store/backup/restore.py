@@ -178,7 +178,7 @@ def _set_aside(home: Home, wreck: Path) -> None:
                 "stop the service, the TUI and any agents, then restore again"
             ) from None
         make_private_folder(wreck.parent)
-        for ending in ("-wal", "-shm", ""):
+        for ending in ("-wal", "-shm", "-journal", ""):
             with suppress(FileNotFoundError):
                 Path(f"{home.store}{ending}").rename(f"{wreck}{ending}")
 

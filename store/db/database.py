@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 Params = Sequence[Any]
@@ -83,6 +83,10 @@ class Database(ABC):
     @abstractmethod
     def writing(self) -> AbstractContextManager[None]:
         """A transaction that holds the one write lock, and is durable when it ends."""
+
+    def filling(self) -> AbstractContextManager[None]:
+        """Around a large write to an empty database. It may keep readers out meanwhile."""
+        return nullcontext()
 
     @contextmanager
     def undoable(self) -> Iterator[None]:

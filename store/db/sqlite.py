@@ -130,6 +130,17 @@ class Sqlite(Database):
         finally:
             self._turn.release()
 
+    @contextmanager
+    def filling(self) -> Iterator[None]:
+        """Without the log, new pages are written once instead of twice, and as safely."""
+        with suppress(sqlite3.OperationalError):  # Others have the file open, and need the log.
+            self.value("PRAGMA journal_mode = DELETE")
+        try:
+            yield
+        finally:
+            with suppress(sqlite3.Error):  # Whoever opens the file next does the same.
+                self._execute_in_turn("PRAGMA journal_mode = WAL")
+
     def _log_bytes(self) -> int:
         try:
             return os.stat(f"{self.path}-wal").st_size if self.path else 0

@@ -54,8 +54,9 @@ def import_file(
 ) -> Json:
     """Issues without a project of their own go into `project`, which is made if need be."""
     home = [] if project is None else [_project(tracker, caller, project)]
-    with _explaining(path), _opened(path) as file:
-        source, items = _reader(file, dates)
+
+    def attempt(file: io.TextIOWrapper, survey: int | None) -> Json:
+        source, items = _reader(file, dates, survey)
         report = import_records(
             tracker,
             caller,
@@ -65,7 +66,13 @@ def import_file(
             dry_run=dry_run,
             progress=progress,
         )
-    return {"format": source.name, "dryRun": dry_run} | report.as_json()
+        return {"format": source.name, "dryRun": dry_run} | report.as_json()
+
+    with _explaining(path), _opened(path) as file:
+        try:
+            return attempt(file, RECORDS_TO_TELL_BY)
+        except github.AnotherRepository:  # Nothing is written until all is read.
+            return attempt(file, None)
 
 
 def _project(tracker: Tracker, caller: Caller, reference: str) -> incoming.Project:
@@ -78,7 +85,9 @@ def _project(tracker: Tracker, caller: Caller, reference: str) -> incoming.Proje
     return incoming.Project(ref=name.lower(), name=name)
 
 
-def _reader(file: io.TextIOWrapper, dates: Order | None) -> tuple[Source, Iterable[Item]]:
+def _reader(
+    file: io.TextIOWrapper, dates: Order | None, survey: int | None
+) -> tuple[Source, Iterable[Item]]:
     if sheet := Sheet.find(file, linear_csv.is_header):
         # A spreadsheet that saved in another encoding has changed every accent, not one byte.
         file.seek(0)
@@ -90,7 +99,7 @@ def _reader(file: io.TextIOWrapper, dates: Order | None) -> tuple[Source, Iterab
         if record and beads.looks_like(record):
             return Source("beads"), beads.Beads(records)
         if record and github.looks_like(record):
-            reader = github.GitHub(records)
+            reader = github.GitHub(records, survey)
             return Source("github", place=reader.repository), reader
         first = first or record
     raise BadInput(_what_is_wrong(file, first))

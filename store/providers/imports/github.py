@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from msgspec import UNSET, Struct
@@ -104,14 +105,20 @@ def looks_like(record: Json) -> bool:
     return "number" in record or _address(record) is not None
 
 
+class AnotherRepository(Exception):
+    """The records that were surveyed did not speak for the file. Survey them all."""
+
+
 class GitHub(Reader):
     """Keys are `GH-7`, or `repository-7` in a file that holds several repositories' issues."""
 
-    def __init__(self, records: Iterable[Located]) -> None:
+    def __init__(self, records: Iterable[Located], survey: int | None) -> None:
+        """It learns of repositories from the first `survey` records, or with None from all."""
         super().__init__()
         self._records = records
         self._labels: dict[str, Ref] = {}
-        self._repositories = {_repository(record).lower() for _, record in records if record} - {""}
+        surveyed = (record for _, record in islice(records, survey) if record)
+        self._repositories = {_repository(record).lower() for record in surveyed} - {""}
 
     @property
     def repository(self) -> str | None:
@@ -131,10 +138,15 @@ class GitHub(Reader):
         for where, record in self._records:
             if record is None:
                 yield where, None
-            elif _is_pull_request(record):
+                continue
+            repository = _repository(record)
+            is_unknown = repository and repository.lower() not in self._repositories
+            if is_unknown and len(self._repositories) < 2:
+                raise AnotherRepository
+            if _is_pull_request(record):
                 self.note(f"#{record.get('number', '?')}", "a pull request", "issue")
             else:
-                yield where, _as_the_cli_names_it(record)
+                yield where, _as_the_cli_names_it(record, repository)
 
     def _issue(self, each: _Issue) -> Issue:
         ref, key = self._names(each.repository, each.number)
@@ -245,8 +257,8 @@ class GitHub(Reader):
         return self.comments(issue.ref, said)
 
 
-def _as_the_cli_names_it(record: Json) -> Json:
-    record["repository"] = _repository(record) or None
+def _as_the_cli_names_it(record: Json, repository: str) -> Json:
+    record["repository"] = repository or None
     if "number" not in record and (address := _address(record)):
         record["number"] = address[3]
     for rest, cli in _CLI_NAMES.items():

@@ -1,7 +1,7 @@
 """The one import path: any source's records, written as a run of commits that land together."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -53,11 +53,21 @@ def import_records(
 
     Issues that name no project go into `project`, the ref of one among the items.
     """
-    with Batch(items) as batch, suppress(_Rehearsed), tracker.writing() as journal:
+    with (
+        Batch(items) as batch,
+        tracker.db.filling() if _is_first_large(tracker, batch) else nullcontext(),
+        suppress(_Rehearsed),
+        tracker.writing() as journal,
+    ):
         write_batch(journal, caller, source, batch, project=project, progress=progress)
         if dry_run:
             raise _Rehearsed
     return batch.report
+
+
+def _is_first_large(tracker: Tracker, batch: Batch) -> bool:
+    with tracker.db.reading():
+        return len(batch) > COMMIT_RECORDS and not tracker.db.value("SELECT 1 FROM issues LIMIT 1")
 
 
 def write_batch(

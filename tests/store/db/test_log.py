@@ -1,5 +1,7 @@
 """The write-ahead log is folded into the file, whoever else is reading or writing."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -46,3 +48,41 @@ def test_a_long_read_stops_no_write_and_the_log_shrinks_after_it(path):
             assert write(db, 30)[-1] > 3 * LOG_BYTES
         assert min(write(db, 12)) <= LOG_BYTES
         assert reader.value("SELECT count(*) FROM rows") == 42
+
+
+def mode(db):
+    return db.value("PRAGMA journal_mode")
+
+
+def test_filling_does_without_the_log_only_while_nobody_else_needs_it(tmp_path):
+    with closing(Sqlite(tmp_path / "b.db")) as db:
+        with db.filling(), db.writing():
+            db.execute("CREATE TABLE rows (data BLOB)")
+            assert mode(db) == "delete"
+        assert mode(db) == "wal"
+        with closing(Sqlite(db.path)) as other:
+            assert other.value("SELECT count(*) FROM rows") == 0
+            with db.filling():
+                assert mode(db) == "wal"
+
+
+KILLED_WHILE_FILLING = """
+import os, pathlib, sys
+from store.db.sqlite import Sqlite
+db = Sqlite(pathlib.Path(sys.argv[1]))
+db.execute("CREATE TABLE rows AS SELECT 'kept' AS data")
+db.execute("PRAGMA cache_size = 10")
+with db.filling(), db.writing():
+    db.execute("UPDATE rows SET data = 'lost'")
+    db.execute_many("INSERT INTO rows VALUES (randomblob(20000))", [()] * 100)
+    os.kill(os.getpid(), 9)
+"""
+
+
+def test_a_process_killed_while_filling_leaves_the_file_as_it_was(tmp_path):
+    path = tmp_path / "b.db"
+    subprocess.run([sys.executable, "-P", "-c", KILLED_WHILE_FILLING, path])
+    assert path.stat().st_size > 1_000_000
+
+    with closing(Sqlite(path)) as db:
+        assert (list(db.execute("SELECT data FROM rows")), mode(db)) == ([("kept",)], "wal")

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from store.providers.imports.files import RECORDS_TO_TELL_BY
 from tests.support.calling import keys, refused
 from tests.support.importing import noted, related, totals
 
@@ -130,6 +131,15 @@ def test_repositories_are_kept_apart(bring, show):
 def test_one_file_may_hold_several_repositories(bring, lead):
     bring([listed(1), listed(1, "acme/blog")])
     assert sorted(keys(lead.list_issues())) == ["blog-1", "shop-1"]
+
+
+def test_a_second_repository_may_first_appear_late_in_the_file(bring, show):
+    late = [*map(listed, range(1, RECORDS_TO_TELL_BY + 2)), listed(1, "acme/blog")]
+    assert totals(bring(late)) == (len(late), 0, 0, 0)
+    assert [show(key)["title"] for key in ("shop-1", "blog-1")] == [
+        "Issue 1 of acme/shop",
+        "Issue 1 of acme/blog",
+    ]
 
 
 def test_a_milestone_goes_into_the_chosen_project_and_stays(bring, show, lead):
