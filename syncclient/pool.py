@@ -4,7 +4,8 @@ Every function here expects the predictions of pending edits to have been taken 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby, islice
 
 import msgspec
@@ -74,6 +75,18 @@ def write_state(db: Database, state: PoolState) -> None:
 def clear(db: Database) -> None:
     rows.clear(db)
     db.execute("DELETE FROM unhydrated")
+
+
+@contextmanager
+def indexing_afterwards(db: Database) -> Iterator[None]:
+    """Sorting all rows once is quicker than filing each, more so the more there are."""
+    query = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL"
+    indexes = list(db.execute(f"{query} AND tbl_name IN ('issues', 'comments', 'events')"))
+    for name, _ in indexes:
+        db.execute(f"DROP INDEX {name}")
+    yield  # An exception ends the transaction, which brings them back.
+    for _, definition in indexes:
+        db.execute(definition)
 
 
 def drop_group(db: Database, group: str) -> None:

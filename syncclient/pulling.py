@@ -1,6 +1,7 @@
 """Store → pool. Each step is one local transaction, so a crash between any two loses nothing."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import msgspec
 
@@ -90,13 +91,15 @@ def rebuild(replica: Replica, remote: Remote, *, history_changed: bool = False) 
         # Both are asked after the records are read, so the answers cover all that those hold.
         history_changed = history_changed or _has_another_history(remote, known, metadata)
         receipts = settling.before_bootstrap(replica, remote, history_changed=history_changed)
-        with replica.changing() as state:
+        filling = replica.db.filling() if known.store_id is None else nullcontext()
+        with filling, replica.changing() as state:
             if (state.store_id, state.cursor_hash) != (known.store_id, known.cursor_hash):
                 return  # Another process got there first.
             with rebasing(replica.db, state):
                 state.epoch += 1
-                pool.clear(replica.db)
-                pool.load(replica.db, fetched.lines(), into_empty=True)
+                with pool.indexing_afterwards(replica.db):
+                    pool.clear(replica.db)
+                    pool.load(replica.db, fetched.lines(), into_empty=True)
                 state.store_id, state.groups, state.is_stale = (
                     metadata.store_id,
                     known.chosen,
