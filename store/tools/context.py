@@ -65,9 +65,7 @@ class Tx(Records):
         record.updated_at, record.updated_by_actor = self.now, self.actor
         if not record.created_at:
             record.created_at, record.created_by_actor = self.now, self.actor
-            self.add(record)
-        else:
-            self.put(record)
+        self.put(record)
 
     def as_user(self) -> User:
         """Whom `me` stands for, stored or not."""

@@ -7,7 +7,7 @@ import pytest
 from store.db import migrations
 from store.model.actors import Caller, device
 from store.model.refusals import Unauthenticated, Unavailable
-from syncclient import pulling, pushing
+from syncclient import pulling, pushing, snapshot
 from tests.support.calling import keys
 from tests.support.syncing import Direct, backup_of, freshly_bootstrapped, put_back, rows_of
 
@@ -43,6 +43,21 @@ def test_a_lost_reply_is_sent_again_with_one_effect(tracker, laptop, lark):
 
     assert lark.get_issue(id="LOCAL-1")["description"].count("!") == 1
     assert laptop.entries() == []
+
+
+def test_a_rebuild_keeps_every_index_even_if_it_fails(laptop, monkeypatch):
+    def indexes():
+        return sorted(laptop.db.execute("SELECT name FROM sqlite_master WHERE type = 'index'"))
+
+    before = indexes()
+    pulling.rebuild(laptop, laptop.remote)
+    assert ("issues_in_order",) in before
+    assert indexes() == before
+
+    monkeypatch.setattr(snapshot.Snapshot, "lines", lambda _: cut())
+    with pytest.raises(Unavailable):
+        pulling.rebuild(laptop, laptop.remote)
+    assert (indexes(), laptop.issue("LOCAL-1")["title"]) == (before, "First")
 
 
 def test_a_rebuilt_pool_settles_what_was_sent_by_its_receipt(tracker, laptop):
