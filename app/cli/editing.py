@@ -73,7 +73,7 @@ def new(session: Session, **fields: Any) -> None:
 def edit(session: Session, append: str | None, **fields: Any) -> None:
     """Change an issue.
 
-    Only what you name changes. `none` clears a field.
+    Only what you name changes. `none` clears an assignee, a date, a parent and the like.
     """
     arguments = _arguments(fields)
     if append is not None:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from importlib import import_module
 from itertools import takewhile
 
@@ -99,7 +100,10 @@ def run(session: Session, arguments: list[str]) -> int:
     except click.ClickException as error:
         # Parsing may have failed before it reached `--json`.
         session.as_json = "--json" in takewhile(lambda each: each != "--", arguments)
-        return _report(session, error)
+        code = _report(session, error)
+        if "--" not in arguments and any(re.match(r"-[^:=]* ", each) for each in arguments):
+            session.note("Text that starts with a dash goes last, after `--`.")
+        return code
 
 
 def report_misuse(session: Session, command: everyday.Command, misuse: everyday.Misuse) -> int:

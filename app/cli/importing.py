@@ -60,6 +60,7 @@ def import_(
             "file to the service's machine and run `muster import` there, without MUSTER_URL"
         )
     gc.set_threshold(500_000)  # Or it walks every key of a large file many times over.
+    session.if_interrupted = "all of it was imported or none; it is safe to run again"
     has_store = session.home.database_url or session.home.store.exists()
     store = nullcontext(session.tracker) if has_store or not dry_run else Tracker(Sqlite(None))
     with store as tracker, showing_progress(session) as progress:

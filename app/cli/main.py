@@ -30,7 +30,8 @@ def _run(session: Session, arguments: list[str]) -> int:
         session.report(refusal)
         return refusal.exit_code
     except (KeyboardInterrupt, EOFError):
-        session.report(Refusal("interrupted", "interrupted"))
+        advice = session.if_interrupted and f"; {session.if_interrupted}"
+        session.report(Refusal(f"interrupted{advice}", "interrupted"))
         return 130
     except BrokenPipeError:
         return 0  # The reader has what it wanted.

@@ -9,6 +9,7 @@ from app.cli.kinds import given
 from app.cli.options import examples, with_session
 from app.cli.printing import Toned, counted, facts, line, paint, sections, table
 from app.cli.session import Session
+from app.cli.wording import with_commands
 from store.model.shape import Json
 from store.providers.git.shipping import SYNC_ROUTE, ReleaseSync, sync_releases
 from store.providers.git.workplace import Workplace
@@ -66,7 +67,7 @@ def _synced(result: Json) -> str:
     ]
     lines += [
         f"{paint('Skipped', 'warning')}   {line(each['identifier'])} in {line(each['version'])}: "
-        + line(each["detail"].partition("; ")[2] or each["detail"])
+        + line(with_commands(each["detail"].partition("; ")[2] or each["detail"]))
         for each in stuck
     ]
     if settled:

@@ -74,6 +74,7 @@ def connect(
         if identity.role == "external":
             raise Forbidden("an external token cannot sync; use it with MUSTER_URL instead")
         connection.save(session.home, endpoint)
+        session.if_interrupted = "this home is connected, and `muster sync` finishes its copy"
         with Replica(session.home.client) as replica:
             if projects:
                 replica.choose_groups(_groups(transport, projects))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from app.cli.printing import echo, has_keyboard, plain, write
+from app.cli.wording import with_commands
 from store.home import Home
 from store.journal.tracker import Tracker
 from store.model.actors import OWNER, Caller, Role, unnamed_worker
@@ -32,6 +33,8 @@ class Session:
         self.as_json = False
         self.scratch: str | None = None
         self.repo: str | None = None
+        self.if_interrupted = ""
+        """What to tell someone who presses Ctrl-C from now on."""
         self._opened = ExitStack()
 
     def run(self, command: Callable[..., None], values: Json) -> None:
@@ -200,7 +203,7 @@ class Session:
             message = str(refusal).encode(errors="replace").decode()
             write(msgspec.json.encode(refusal.as_json() | {"message": message}) + b"\n")
         else:
-            self.note(f"muster: {refusal}")
+            self.note(f"muster: {with_commands(str(refusal))}")
 
     def close(self) -> None:
         self._opened.close()

@@ -9,6 +9,23 @@ SHORT_ID = 8
 
 _PRIORITY_TONES: dict[int, Tone] = {1: "bad", 2: "warning"}
 
+_COMMAND_OF = {
+    "create_issue_label adds": "`muster label create NAME` adds",
+    "save_project creates": "`muster project create NAME` creates",
+    "search_issues finds": "`muster search` finds",
+    "evidence_push and save_evidence_bundle": "`muster evidence push` and `muster bundle set`",
+    "call save_evidence_bundle again without `runId`": "run `muster bundle set` without --run",
+    "call post_bundle_check": "run `muster bundle check`",
+    "ask with post_issue_ask": "ask with `muster ask`",
+}
+
+
+def with_commands(advice: str) -> str:
+    """The rules advise calling tools. At a terminal, the commands for them are nearer to hand."""
+    for tool, command in _COMMAND_OF.items():
+        advice = advice.replace(tool, command)
+    return advice
+
 
 def title(issue: Json) -> str:
     return "[untrusted] " * bool(issue.get("untrusted")) + str(issue.get("title") or "")

@@ -48,6 +48,7 @@ class Sqlite(Database):
         """
         self.path = path
         self.name = str(path or "memory")
+        self._log = path and f"{os.path.realpath(path)}-wal"
         self._remedy = if_damaged
         self._data_version: int | None = None
         self._changed_at = 0.0
@@ -133,8 +134,7 @@ class Sqlite(Database):
     @contextmanager
     def filling(self) -> Iterator[None]:
         """Without the log, new pages are written once instead of twice, and as safely."""
-        with suppress(sqlite3.OperationalError):  # Others have the file open, and need the log.
-            self.value("PRAGMA journal_mode = DELETE")
+        self._try_for(0, "PRAGMA journal_mode = DELETE")  # Not if others have the file open.
         try:
             yield
         finally:
@@ -143,7 +143,7 @@ class Sqlite(Database):
 
     def _log_bytes(self) -> int:
         try:
-            return os.stat(f"{self.path}-wal").st_size if self.path else 0
+            return os.stat(self._log).st_size if self._log else 0
         except OSError:
             return 0
 
@@ -153,9 +153,13 @@ class Sqlite(Database):
         SQLite's own checkpoints let them in. Among busy writers it then never catches up: the log
         grows without end, and every commit pays for another try.
         """
-        self._wait_for_locks(FOLDING_WAIT_SECONDS)
-        with suppress(sqlite3.Error):  # The write is safe in the log, whatever happens here.
-            self.value("PRAGMA wal_checkpoint(RESTART)")
+        self._try_for(FOLDING_WAIT_SECONDS, "PRAGMA wal_checkpoint(RESTART)")
+
+    def _try_for(self, seconds: float, sql: str) -> None:
+        """Run a statement on which no write depends, so that its failure is none."""
+        self._wait_for_locks(seconds)
+        with suppress(sqlite3.Error):
+            self.value(sql)
         self._wait_for_locks(LOCK_WAIT_SECONDS)
 
     @contextmanager

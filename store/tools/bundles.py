@@ -16,7 +16,10 @@ Gap = Annotated[str, Meta(min_length=1, max_length=2000)]
 
 
 class SaveEvidenceBundle(Write, kw_only=True):
-    """Attach proof to an issue or a run: references from evidence_push, and the gaps in it."""
+    """Attach proof to an issue: references from evidence_push, and the gaps in it.
+
+    With `runId` it is only that run's, and cannot deliver the issue.
+    """
 
     issue_id: Ref
     run_id: Opt[Ref] = UNSET

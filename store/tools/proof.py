@@ -64,6 +64,8 @@ def _evidence(tx: Tx, issue: Issue) -> Bundle | None:
 
 def what_is_missing(tx: Tx, issue: Issue) -> str | None:
     bundle = _evidence(tx, issue)
+    if bundle is None and tx.first(Bundle, "issue_id = ? AND subject_id <> issue_id", issue.id):
+        return "it has no evidence but a run's: call save_evidence_bundle again without `runId`"
     if bundle is None:
         return "it has no evidence: attach some with evidence_push and save_evidence_bundle"
     if bundle.checked is None:

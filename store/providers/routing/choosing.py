@@ -85,6 +85,8 @@ class InitRepository(_Choice, kw_only=True):
             raise Forbidden("run `muster init` in the repository, on the store's own machine")
         found = conventions.find(host.cwd)
         root = found.root if found else conventions.repository(host.cwd)
+        if found and found.convention.backend == "builtin" and not self.name:
+            self.name = _project_of_clone(host.tracker.db, root)
         with host.tracker.writing() as journal:
             project = self._project(journal.db, root)
             chosen = self._chosen(journal.db, project, root, found.convention if found else None)
@@ -123,6 +125,16 @@ class InitRepository(_Choice, kw_only=True):
                 "the owner changes that with `muster backend set`"
             )
         return standing
+
+
+def _project_of_clone(db: Database, root: Path) -> Opt[str]:
+    """Agents in two clones of one repository must draw from one queue."""
+    with db.reading():
+        every = registry.every(db)
+    if any(root in project.roots for project in every):
+        return UNSET
+    others = ((project, other) for project in every for other in project.roots if other.exists())
+    return next((p.name for p, other in others if targets.are_clones(root, other)), UNSET)
 
 
 class SetBackend(_Choice, kw_only=True):

@@ -1,5 +1,6 @@
 """What each backend needs to be told: a folder, a GitHub repository or a Linear team."""
 
+import os
 import re
 from pathlib import Path
 
@@ -28,6 +29,20 @@ def check(place: Place) -> None:
 
 def github_origin(root: Path) -> str:
     """`owner/name` if the repository's origin is on GitHub, or else nothing."""
-    origin = Repository(root).ask("config", "--get", "remote.origin.url") or ""
-    host, _, repo = (name_of_remote(origin) or "").partition("/")
+    host, _, repo = (name_of_remote(_origin(root)) or "").partition("/")
     return repo if host == "github.com" else ""
+
+
+def are_clones(one: Path, other: Path) -> bool:
+    """Whether they have the same origin, or one is the other's."""
+    return not _names(one).isdisjoint(_names(other))
+
+
+def _names(root: Path) -> set[str]:
+    origin = _origin(root)
+    local = os.path.realpath(root / origin.removeprefix("file://"))
+    return {str(root), name_of_remote(origin) or local}
+
+
+def _origin(root: Path) -> str:
+    return Repository(root).ask("config", "--get", "remote.origin.url") or ""

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.backends import git, github, linear, world
 from tests.support.calling import refused
+from tests.support.git import Git
 from tests.support.serving import serving
 
 __all__ = ["github", "linear", "world"]
@@ -159,3 +160,22 @@ def test_a_services_client_does_not_write_past_its_repository(muster, shop, home
         monkeypatch.setenv("MUSTER_TOKEN", service.token("worker"))
 
         assert muster.new().startswith("W-")
+
+
+@pytest.mark.parametrize("origin", [None, "git@example.com:acme/shop.git"])
+def test_a_second_clone_shares_the_first_ones_issues(muster, shop, monkeypatch, origin):
+    muster("init")
+    key = muster.new()
+    first = Git(shop)
+    first("add", ".muster")
+    first.commit("Track issues")
+    for name in ("again", "apart"):
+        first("clone", ".", f"../{name}")
+    if origin:
+        first("remote", "add", "origin", origin)
+        Git(shop.with_name("again"))("remote", "set-url", "origin", "https://example.com/acme/shop")
+
+    monkeypatch.chdir(shop.with_name("again"))
+    assert (muster.json("init")["project"], muster.keys("list")) == ("shop", [key])
+    monkeypatch.chdir(shop.with_name("apart"))
+    assert (muster.json("init", "--name", "Fork")["project"], muster.keys("list")) == ("Fork", [])

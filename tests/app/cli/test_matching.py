@@ -62,3 +62,9 @@ def test_a_misuse_reads_the_same_either_way(muster, line):
         "Usage: muster edit [OPTIONS] KEY\nTry 'muster edit --help' for help.\n\n"
         "Error: name something to change, such as --title or --priority\n"
     )
+
+
+def test_text_that_looks_like_an_option_is_told_where_to_go(muster):
+    key = muster.new()
+    assert "after `--`" in muster("comment", key, "- a bullet", code=2).err
+    assert muster.json("comment", key, "--", "- a bullet")["body"] == "- a bullet"

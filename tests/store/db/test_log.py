@@ -41,6 +41,12 @@ def test_it_stays_small_among_busy_writers(path):
         assert max(threads.map(writer, range(4))) < 2 * LOG_BYTES
 
 
+def test_it_is_found_behind_a_link(path):
+    (link := path.with_name("link.db")).symlink_to(path)
+    with closing(Sqlite(link)) as db:
+        assert max(write(db, 30)) < 2 * LOG_BYTES
+
+
 def test_a_long_read_stops_no_write_and_the_log_shrinks_after_it(path):
     with closing(Sqlite(path)) as reader, closing(Sqlite(path)) as db:
         with reader.reading():

@@ -249,3 +249,12 @@ def test_a_report_that_moves_nothing_still_heeds_if_bundle(lark):
 
     with refused("bundle_superseded"):
         lark.post_issue_event(issueId=key, type="result", ifBundle=None)
+
+
+def test_a_runs_bundle_does_not_deliver_the_issue_and_the_refusal_says_so(lark, lead):
+    key = lark.new()
+    of_run = bundle(lark, key, runId=lark.save_run(issueId=key)["id"])
+    lead.post_bundle_check(bundleId=of_run["id"])
+
+    with refused("evidence_bundle_required", match="without `runId`"):
+        lark.post_issue_event(issueId=key, type="result", stage="delivered")
