@@ -40,7 +40,12 @@ class Sqlite(Database):
     dialect = "sqlite"
 
     def __init__(
-        self, path: Path | None, if_damaged: str | None = None, page_bytes: int = 4096
+        self,
+        path: Path | None,
+        if_damaged: str | None = None,
+        *,
+        page_bytes: int = 4096,
+        cache_megabytes: int = 32,
     ) -> None:
         """Open or create the file. With no path, the database lives in memory.
 
@@ -68,7 +73,7 @@ class Sqlite(Database):
             self._execute_in_turn("PRAGMA journal_mode = WAL")
             self._connection.executescript(
                 "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;"
-                "PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 0;"
+                f"PRAGMA cache_size = -{cache_megabytes}000; PRAGMA wal_autocheckpoint = 0;"
                 f"PRAGMA journal_size_limit = {LOG_BYTES - 1}"
             )
             self._connection.create_function("lowercase", 1, _lowercase, deterministic=True)

@@ -78,6 +78,12 @@ def interleaved(*actions, count=200, warm_up=3):
     return [list(column) for column in zip(*rounds[warm_up:], strict=True)]
 
 
+def medians(*measures, count=3):
+    """Of figures that are slow to take, taken in turn."""
+    rounds = [[measure() for measure in measures] for _ in range(count)]
+    return [p50(column) for column in zip(*rounds, strict=True)]
+
+
 def percentile(values, share):
     return sorted(values)[min(len(values) - 1, int(len(values) * share))]
 

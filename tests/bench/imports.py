@@ -6,10 +6,11 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from tests.bench import generate
-from tests.bench.harness import Row
+from tests.bench.harness import Row, medians
 
 MUSTER = Path(sys.executable).with_name("muster")
 SECONDS_FOR_10_000 = 2.0
@@ -20,22 +21,31 @@ LINEAR_PRIORITY = ("No priority", "Urgent", "High", "Medium", "Low")
 
 def rows(scale):
     for name, write in (("Beads", beads), ("Linear CSV", linear_csv), ("GitHub JSON", github)):
-        seconds = {}
-        for count in (scale.small, scale.large):
-            home = scale.empty_home()
-            home.folder.mkdir(parents=True)
-            path = home.folder / "export"
-            with path.open("w", newline="") as file:
-                write(file, generate.items(count))
-            seconds[count], megabytes = _import(home, path, created=count)
-            if count == scale.small:
-                target = SECONDS_FOR_10_000 if count == 10_000 else None
-                yield Row(f"{name}, {count:,} issues", seconds[count], "s", target)
-                yield Row(f"{name}, the same file again", _import(home, path, created=0)[0], "s")
-        growth = seconds[scale.large] / seconds[scale.small]
+        sizes = (scale.small, scale.large)
+        paths = [_written(scale, write, count) for count in sizes]
+        (small, _), (large, megabytes) = medians(
+            *(partial(_first_import, scale, *pair) for pair in zip(paths, sizes, strict=True))
+        )
+        target = SECONDS_FOR_10_000 if scale.small == 10_000 else None
+        yield Row(f"{name}, {scale.small:,} issues", small, "s", target)
+        _import(home := scale.empty_home(), paths[0], created=scale.small)
+        yield Row(f"{name}, the same file again", _import(home, paths[0], created=0)[0], "s")
         allowed = 1.1 * scale.large / scale.small
-        yield Row(f"{name}, {scale.large:,} issues over {scale.small:,}", growth, "×", allowed)
+        over = f"{name}, {scale.large:,} issues over {scale.small:,}"
+        yield Row(over, large / small, "×", allowed)
         yield Row(f"{name}, peak memory at {scale.large:,}", megabytes, "MB")
+
+
+def _written(scale, write, count):
+    (folder := scale.empty_home().folder).mkdir(parents=True)
+    with (folder / "export").open("w", newline="") as file:
+        write(file, generate.items(count))
+    return folder / "export"
+
+
+def _first_import(scale, path, count):
+    os.sync()  # Or it would wait for whatever was written before it.
+    return _import(scale.empty_home(), path, created=count)
 
 
 def _import(home, path, created):

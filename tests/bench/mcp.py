@@ -54,8 +54,8 @@ class Agent:
 
 
 @contextmanager
-def agent(environment, name):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+def agent(environment, name, cwd=None):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": cwd}
     with subprocess.Popen([MUSTER, "mcp", "--as", name], env=environment, **pipes) as process:
         connected = Agent(process)
         connected.request("initialize", HELLO)
@@ -74,12 +74,24 @@ def rows(scale):
             "save_issue": partial(lark.must, "save_issue", title="Retry on timeout"),
         }
         empty, *times = map(
-            p95, interleaved(partial(lark.request, "ping"), *calls.values(), count=400)
+            p95, interleaved(partial(lark.request, "ping"), *calls.values(), count=1000)
         )
         yield Row("An empty MCP call, p95", empty, "ms")
         for name, taken in zip(calls, times, strict=True):
             yield Row(f"{name} over MCP, p95 over an empty call", taken - empty, "ms", 1.5)
     yield from _writing_at_once(environment)
+    yield from _in_a_repository(scale, environment)
+
+
+def _in_a_repository(scale, environment):
+    """After `muster init`, each call also reads where the folder's issues live."""
+    folder = scale.empty_home().folder
+    (folder / ".git").mkdir(parents=True)
+    subprocess.run([MUSTER, "init"], env=environment, cwd=folder, capture_output=True, check=True)
+    with agent(environment, "lark", folder) as lark:
+        save = partial(lark.must, "save_issue", title="Retry on timeout")
+        empty, taken = map(p95, interleaved(partial(lark.request, "ping"), save, count=1000))
+    yield Row("save_issue in a registered repository, over an empty call", taken - empty, "ms", 1.5)
 
 
 def _writing_at_once(environment):
