@@ -91,8 +91,13 @@ def _sorted_out(
     texts: dict[str, list[str]] = {each.name: [] for each in options}
     rest = []
     for word in words:
+        spelling, _, attached = word.partition("=")
         if word == "-" or not word.startswith("-"):
             rest.append(word)
+        elif attached and word.startswith("--") and (option := spelled.get(spelling)):
+            if option.kind is None:
+                return None
+            texts[option.name].append(attached)
         elif (option := spelled.get(word)) and (text := next(words, "") if option.kind else word):
             texts[option.name].append(text)
         else:

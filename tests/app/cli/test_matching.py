@@ -26,7 +26,8 @@ def test_whatever_is_matched_is_what_click_would_read(name, data):
     ]
     value, option = st.sampled_from(VALUES), st.sampled_from(spellings)
     anything = st.sampled_from([*VALUES, *ODDITIES, *spellings])
-    pieces = st.lists(st.tuples(option, value) | st.tuples(value) | st.tuples(anything), max_size=4)
+    pair = st.tuples(option, value)
+    pieces = st.lists(pair | st.tuples(pair.map("=".join) | value | anything), max_size=4)
     words = [word for piece in data.draw(pieces) for word in piece]
 
     if (values := command.match(words)) is not None:
@@ -41,7 +42,7 @@ def test_whatever_is_matched_is_what_click_would_read(name, data):
         "comment LOCAL-1 text --reply-to abc",
         "show LOCAL-1 --repo atlas",
         "list is:open timeout --all -n 5 --format CSV",
-        "search one two -f p:1",
+        "search one two --filter=p:1",
         "ready",
     ],
 )
