@@ -31,6 +31,7 @@ class Schedule:
             self.after(seconds, act, name=name)
 
     async def _wait(self, name: str) -> None:
+        await asyncio.sleep(0)  # From Python 3.12, Textual starts a task before its caller goes on.
         while (left := self._due[name][0] - time.monotonic()) > 0:
             await asyncio.sleep(left)
         _, act = self._due.pop(name)
