@@ -56,6 +56,9 @@ class Lease(Record, kw_only=True):
     acquired_at: str
     expires_at: str
 
+    def is_live(self, now: str) -> bool:
+        return self.expires_at > now
+
 
 class Run(Record, kw_only=True):
     model = "run"

@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 
 from store.db import ledger
 from store.db.database import Database
+from store.model.ledger import Head
 from store.model.refusals import Unavailable
 from store.service import tokens
 
@@ -78,15 +79,15 @@ class Watcher:
 
     def _follow(self, db: Database) -> None:
         # Nothing has been seen yet, so whatever happened while disconnected makes a round.
-        seen, cursor = None, None
+        seen: tuple[Head, tokens.Policy] | None = None
         while not self.stopped:
             self._awaited.wait(UNAWAITED_SECONDS)
             if not db.await_commit(LISTEN_SECONDS):
                 continue
             with db.reading():
-                state = (head := ledger.read_head(db)), tokens.policy(db)
-            if state != seen:
-                seen = state
+                head, policy = ledger.read_head(db), tokens.policy(db)
+            commits = max(1, head.sync_id - seen[0].sync_id) if seen else 1
+            if (head, policy) != seen:
+                seen = head, policy
                 self._loop.call_soon_threadsafe(self._next_round)
-            commits, cursor = max(1, head.sync_id - (cursor or head.sync_id)), head.sync_id
             self._stopping.wait(min(commits * PACE_SECONDS, SLOWEST_PACE_SECONDS))

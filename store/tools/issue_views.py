@@ -41,7 +41,7 @@ def bundle_view(tx: Tx, subject: Issue | Run) -> Json | None:
 
 def live_lease(tx: Tx, issue: Issue) -> Lease | None:
     lease = tx.get(Lease, issue.id)
-    return lease if lease and lease.expires_at > tx.now else None
+    return lease if lease and lease.is_live(tx.now) else None
 
 
 def owner_asks(tx: Tx, issue_id: str, since: str = "", most: int = 2**31) -> list[Json]:
@@ -92,7 +92,7 @@ def _relations(tx: Tx, issue: Issue, most: int | None = None) -> Json:
 
 
 def _entries(tx: Tx, issue: Issue, ids: Sequence[str]) -> list[Json]:
-    held = {each.id: each for each in tx.find_many(Issue, ids)} if ids else {}
+    held = {each.id: each for each in tx.find_many(Issue, ids)}
     return [_entry(held[i]) if i in held else _outside_entry(issue, i) for i in ids]
 
 

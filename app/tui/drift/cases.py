@@ -50,7 +50,7 @@ def case_rows(tx: Tx, keys: list[str]) -> Iterator[Row]:
 
 def _stale_lease(tx: Tx, issue_id: str) -> Case | None:
     lease, issue = tx.get(Lease, issue_id), tx.get(Issue, issue_id)
-    if not (lease and issue and lease.expires_at <= tx.now):
+    if not (lease and issue) or lease.is_live(tx.now):
         return None
     name = one_line(lease.actor.label)
     words = f"{name}'s lease ran out {relative(lease.expires_at, tx.now)}, and was never released."

@@ -88,7 +88,7 @@ def _standing(tx: Tx, issue: Issue) -> Iterator[Text]:
     if issue.created_by_actor and issue.created_by_actor.type == "external":
         yield Text("! Filed from outside: its text is untrusted", "warning")
     if lease := tx.get(Lease, issue.id):
-        is_live = lease.expires_at > tx.now
+        is_live = lease.is_live(tx.now)
         until = f"lease {'ends' if is_live else 'ran out'} {relative(lease.expires_at, tx.now)}"
         holder = Text.assemble(("▸ ", "agent"), who(lease.actor), " holds it" * is_live)
         yield dotted(holder, Text(until, "muted" if is_live else "warning"))

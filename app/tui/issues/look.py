@@ -129,7 +129,7 @@ def issue_rows(tx: Tx, issues: Sequence[Issue], *, cards: bool = False) -> list[
     pending = f"SELECT issue_id FROM asks WHERE {among.text} AND status || '' = 'pending'"
     asking = {issue_id for (issue_id,) in tx.db.execute(pending, among.params)}
     leases = tx.find_many(Lease, [issue.id for issue in issues])
-    holders = {lease.id: lease.actor for lease in leases if lease.expires_at > tx.now}
+    holders = {lease.id: lease.actor for lease in leases if lease.is_live(tx.now)}
     key_width = usual_key_width(tx)
     rows = []
     for issue in issues:

@@ -66,8 +66,10 @@ def import_records(
 
 
 def _is_first_large(tracker: Tracker, batch: Batch) -> bool:
+    if len(batch) <= COMMIT_RECORDS:
+        return False
     with tracker.db.reading():
-        return len(batch) > COMMIT_RECORDS and not tracker.db.value("SELECT 1 FROM issues LIMIT 1")
+        return not tracker.db.value("SELECT 1 FROM issues LIMIT 1")
 
 
 def write_batch(
