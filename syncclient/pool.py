@@ -84,8 +84,6 @@ def indexing_afterwards(db: Database) -> Iterator[None]:
     indexes = list(db.execute(f"{query} AND tbl_name IN ('issues', 'comments', 'events')"))
     for name, _ in indexes:
         db.execute(f"DROP INDEX {name}")
-    # Words too are gathered for longer before they are written, so that fewer pieces are merged.
-    db.execute("INSERT INTO issues_words (issues_words, rank) VALUES ('hashsize', 12000000)")
     yield  # An exception ends the transaction, which brings them back.
     for _, definition in indexes:
         db.execute(definition)

@@ -5,6 +5,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from store.db import sqlite_words
 from store.home import Home
 from store.journal.tracker import Tracker
 from store.model.actors import Caller
@@ -26,6 +27,12 @@ def isolated_environment(monkeypatch, tmp_path):
         if name.startswith("MUSTER_") or name in ("CLAUDECODE", "LINEAR_API_KEY", "GITHUB_TOKEN"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("MUSTER_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(autouse=True)
+def small_batches_of_words(monkeypatch):
+    """So that a search of a few issues meets both those that are indexed and those that wait."""
+    monkeypatch.setattr(sqlite_words, "BATCH_ROWS", 2)
 
 
 def pytest_generate_tests(metafunc):

@@ -15,7 +15,6 @@ import msgspec
 
 from store.backup.contents import SECTIONS, Section, Stored, batches, sections_of_side
 from store.db.database import Database
-from store.db.migrations import FORMAT
 from store.evidence.blobs import SHA256_PATTERN, verified
 from store.files import CHUNK_BYTES, Draft, chunks_of, explaining_faults
 from store.model import times
@@ -23,6 +22,7 @@ from store.model.ledger import Head
 from store.model.refusals import Damaged, Refusal
 from store.model.shape import Shape
 
+FORMAT = 1
 MANIFEST = "manifest.json"
 MANIFEST_BYTES = 16 * 1024 * 1024
 LINE_BYTES = 512 * 1024 * 1024

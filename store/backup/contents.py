@@ -60,7 +60,7 @@ class RecordSection:
         self.name = f"records/{table.name}"
 
     def dump(self, db: Database) -> Iterator[str]:
-        order = "ORDER BY num" if self.table.words else ""
+        order = "ORDER BY num" if self.table.searched else ""
         order = "ORDER BY seq" if self.table.name == "events" else order
         for home, data in db.stream(f"SELECT home, data FROM {self.table.name} {order}"):
             yield f'{{"home":{encode(home)},"data":{data}}}'

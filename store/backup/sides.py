@@ -25,7 +25,11 @@ REMEDY = "once that file is moved aside, Muster starts it anew or restores it fr
 
 
 def open_side(home_folder: Path, side_id: str) -> Database:
-    return Sqlite(home_folder / FOLDER / f"{side_id}.db", REMEDY)
+    """In today's format, unless it is new and has no tables yet."""
+    side = Sqlite(home_folder / FOLDER / f"{side_id}.db", REMEDY)
+    if side.format_version() not in (0, migrations.FORMAT):
+        migrations.migrate(side, scripts=migrations.RECORD_SCRIPTS)
+    return side
 
 
 def holds_work(side: Database) -> bool:

@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from store.db.words import WordIndex
 
 Params = Sequence[Any]
 Row = tuple[Any, ...]
@@ -19,13 +22,6 @@ class Sql(NamedTuple):
 
     text: str
     params: tuple[Any, ...] = ()
-
-
-class Word(NamedTuple):
-    """A word of a search. Unless it is whole, it matches any word that it starts."""
-
-    text: str
-    is_whole: bool = False
 
 
 def joined(operator: str, parts: Iterable[Sql]) -> Sql:
@@ -51,6 +47,7 @@ class Database(ABC):
     dialect: str
     name: str
     """How to refer to it in a message. It never holds a password."""
+    words: "WordIndex"
     walking_cost = 1
     """Of testing rows one by one in index order, where SQLite's is 1."""
     may_wait = True
@@ -138,26 +135,6 @@ class Database(ABC):
         """Lift the guards, for a transaction that replaces the whole store."""
 
     # Text
-
-    @abstractmethod
-    def index_words(self, table: str, texts: Sequence[tuple[str, str]]) -> None:
-        """Add the (record id, text) pairs of stored rows to the table's word index."""
-
-    @abstractmethod
-    def unindex_words(self, table: str, texts: Sequence[tuple[str, str]]) -> None:
-        """Take out pairs exactly as they were added, while their rows still exist."""
-
-    @abstractmethod
-    def clear_words(self, table: str) -> None: ...
-
-    @abstractmethod
-    def with_words(self, table: str, words: Sequence[Word]) -> Sql:
-        """Selects the `num` of each row that has all of `words`."""
-
-    def has_words(self, table: str, words: Sequence[Word]) -> Sql:
-        """The same, as a test on a row of the table that was found another way."""
-        matches = self.with_words(table, words)
-        return Sql(f"{self.unindexed(f'{table}.num')} IN ({matches.text})", matches.params)
 
     @abstractmethod
     def containing(self, data: str, fields: Sequence[str], needle: str) -> Sql:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from store.db.database import Database, Sql, joined, one_of
-from store.db.issue_search import ISSUE_TEXT, Narrowing, Search, could_hold, is_few
+from store.db.issue_search import ISSUES, Narrowing, Search, could_hold, is_few
 from store.model.records import Issue, urgency
 
 Position = tuple[int, str, str]
@@ -94,7 +94,7 @@ class IssueQuery(msgspec.Struct, kw_only=True):
             narrow.append(search.by_index(db))
         tests += search.exact_tests(db)
         if self.substring:
-            tests.append(db.containing("data", ISSUE_TEXT, self.substring))
+            tests.append(db.containing("data", ISSUES.searched, self.substring))
             narrow += could_hold(db, self.substring)
         # A handful of matches is the best way in, so the other indexes must not compete with it.
         led_by_few = any(each.is_few for each in narrow)

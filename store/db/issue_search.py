@@ -8,12 +8,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from store.db.database import Database, Sql, Word, joined
-from store.db.folding import folded, folded_words
+from store.db.database import Database, Sql, joined
 from store.db.tables import table_of
+from store.db.words import Wanted, Word
 from store.model.records import Comment, Issue
 
-ISSUE_TEXT = ("identifier", "title", "description")
+ISSUES, COMMENTS = table_of(Issue), table_of(Comment)
 
 FEW = 2_500
 """Fewer matches than this are fetched and sorted. More are met sooner by walking in order."""
@@ -52,7 +52,7 @@ class Search:
         return [mentioned(db, term) for term in self.exact]
 
     def by_index(self, db: Database) -> Narrowing:
-        own, said = db.with_words("issues", self.words), db.with_words("comments", self.words)
+        own, said = db.words.matches(ISSUES, self.words), db.words.matches(COMMENTS, self.words)
         matches = Sql(
             f"{own.text} UNION ALL SELECT about.num FROM ({said.text}) AS said JOIN comments "
             "ON comments.num = said.num JOIN issues AS about ON about.id = target_id",
@@ -60,8 +60,8 @@ class Search:
         )
         if is_few(db, matches, FEW_BEFORE_EXACT if self.exact else FEW):
             return Narrowing(Sql(f"num IN ({matches.text})", matches.params), True)
-        in_said = _in_a_comment(db.has_words("comments", self.words))
-        return Narrowing(joined("OR", [db.has_words("issues", self.words), in_said]), False)
+        in_said = _in_a_comment(db.words.test(COMMENTS, self.words))
+        return Narrowing(joined("OR", [db.words.test(ISSUES, self.words), in_said]), False)
 
     def by_reading(self, db: Database, candidates: Sql, wanted: int) -> list[int] | None:
         """The first matches among the `num`s selected, or None if the words prove uncommon.
@@ -69,11 +69,11 @@ class Search:
         The index lists every match before any is known to be first, which for a common word
         grows with the store. Reading a few rows does not.
         """
-        needles = [f" {w}" + " " * whole for text, whole in self.words for w in folded_words(text)]
+        words = Wanted(self.words)
         found: list[int] = []
         limited = db.execute(f"{candidates.text} LIMIT ?", (*candidates.params, wanted * ONE_IN))
         for tried, (num,) in enumerate(list(limited), start=1):
-            if needles and _has_words(db, num, needles):
+            if _has_words(db, num, words):
                 found.append(num)
             if len(found) == wanted:
                 return found
@@ -82,18 +82,12 @@ class Search:
         return None
 
 
-def _has_words(db: Database, num: int, needles: list[str]) -> bool:
-    def holds(kind: type[Issue | Comment], data: str) -> bool:
-        table = table_of(kind)
-        assert table.words
-        text = f" {folded(table.words(table.decode(data)))} "
-        return all(needle in text for needle in needles)
-
+def _has_words(db: Database, num: int, words: Wanted) -> bool:
     ((issue_id, data),) = db.execute("SELECT id, data FROM issues WHERE num = ?", (num,))
-    if holds(Issue, data):
+    if words.are_in(ISSUES.text(ISSUES.decode(data))):
         return True
     said = db.execute("SELECT data FROM comments WHERE target_id = ?", (issue_id,))
-    return any(holds(Comment, data) for (data,) in said)
+    return any(words.are_in(COMMENTS.text(COMMENTS.decode(data))) for (data,) in said)
 
 
 def could_hold(db: Database, substring: str) -> list[Narrowing]:
@@ -101,9 +95,9 @@ def could_hold(db: Database, substring: str) -> list[Narrowing]:
     later = re.findall("(?<=[^A-Za-z0-9])[A-Za-z0-9]{3,}", substring) if substring.isascii() else []
     if not (words := [Word(each) for each in later]):
         return []
-    if is_few(db, matches := db.with_words("issues", words), FEW_BEFORE_EXACT):
+    if is_few(db, matches := db.words.matches(ISSUES, words), FEW_BEFORE_EXACT):
         return [Narrowing(Sql(f"num IN ({matches.text})", matches.params), True)]
-    return [Narrowing(db.has_words("issues", words), False)]
+    return [Narrowing(db.words.test(ISSUES, words), False)]
 
 
 def words_of(text: str) -> list[str]:
@@ -117,8 +111,8 @@ def is_few(db: Database, matches: Sql, few: int) -> bool:
 
 
 def mentioned(db: Database, term: str) -> Sql:
-    in_body = db.containing("comments.data", ["body"], term)
-    return joined("OR", [db.containing("data", ISSUE_TEXT, term), _in_a_comment(in_body)])
+    in_body = db.containing("comments.data", COMMENTS.searched, term)
+    return joined("OR", [db.containing("data", ISSUES.searched, term), _in_a_comment(in_body)])
 
 
 def _in_a_comment(test: Sql) -> Sql:

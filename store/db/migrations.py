@@ -9,12 +9,18 @@ from pathlib import Path
 from store.db.database import Database
 from store.model.refusals import Unavailable
 
-FORMAT = 1
+FORMAT = 2
 SCHEMA = Path(__file__).with_name("schema")
+RECORD_SCRIPTS = "*-records*.sql"
 
 
 def migrate(
-    db: Database, on_creation: Callable[[], None], *, schema: Path = SCHEMA, latest: int = FORMAT
+    db: Database,
+    on_creation: Callable[[], None] = lambda: None,
+    *,
+    schema: Path = SCHEMA,
+    latest: int = FORMAT,
+    scripts: str = "*.sql",
 ) -> None:
     """Bring the database to the latest format: backed up first, and all steps or none."""
     with db.reading():
@@ -26,7 +32,7 @@ def migrate(
         if 0 < current < latest:
             db.back_up(f"format-{current}")
         for version in range(current + 1, latest + 1):
-            run_scripts(db, schema / f"{version:03}")
+            _run_scripts(db, schema / f"{version:03}", scripts)
             db.set_format_version(version)
         if current == 0:
             on_creation()
@@ -35,10 +41,10 @@ def migrate(
 def create_record_tables(db: Database, from_format: int = 0) -> None:
     """Only the records, in today's format: all that a replica needs."""
     for version in range(from_format + 1, FORMAT + 1):
-        run_scripts(db, SCHEMA / f"{version:03}", "*-records*.sql")
+        _run_scripts(db, SCHEMA / f"{version:03}", RECORD_SCRIPTS)
 
 
-def run_scripts(db: Database, folder: Path, pattern: str = "*.sql") -> None:
+def _run_scripts(db: Database, folder: Path, pattern: str) -> None:
     for script in sorted(folder.glob(pattern)):
         if script.suffixes[:-1] in ([], [f".{db.dialect}"]):
             db.execute_script(script.read_text(encoding="utf-8"))

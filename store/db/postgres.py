@@ -16,12 +16,12 @@ from store.db.database import (
     Params,
     Row,
     Sql,
-    Word,
     joined,
 )
-from store.db.folding import capitals, folded_words, lowercase
+from store.db.folding import capitals, lowercase
 from store.db.postgres_connection import Connection
 from store.db.postgres_pool import Pool
+from store.db.postgres_words import PostgresWords
 from store.model.refusals import Unavailable
 from store.model.shape import encode
 
@@ -29,9 +29,6 @@ CHANNEL = "muster"
 STREAM_ROWS = 1024
 STREAM_BYTES = 4 * 1024 * 1024
 COPY_FROM_ROWS = 64
-WORD_CHARS = 500
-"""A word is indexed by this much of its start: a tsvector takes none over 2 KB."""
-VECTOR_BYTES = 1_000_000
 
 _SCHEMA_SPELLINGS = (
     (r"\bnum INTEGER PRIMARY KEY", "num BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"),
@@ -50,6 +47,7 @@ class Postgres(Database):
     def __init__(self, url: str) -> None:
         self._pool = Pool.join(url)
         self.name = self._pool.name
+        self.words = PostgresWords(self)
         self._connection: Connection | None = None
         self._listener: Connection | None = None
         self._is_open = True
@@ -258,32 +256,6 @@ class Postgres(Database):
 
     # Text
 
-    def index_words(self, table: str, texts: Sequence[tuple[str, str]]) -> None:
-        self.execute_many(
-            f"INSERT INTO {table}_words (num, words, overflow) "
-            f"SELECT num, array_to_tsvector(string_to_array(?, ' ')), ? FROM {table} WHERE id = ?",
-            [(*_indexed(text), record_id) for record_id, text in texts],
-        )
-
-    def unindex_words(self, table: str, texts: Sequence[tuple[str, str]]) -> None:
-        self.execute_many(
-            f"DELETE FROM {table}_words WHERE num = (SELECT num FROM {table} WHERE id = ?)",
-            [(record_id,) for record_id, _ in texts],
-        )
-
-    def clear_words(self, table: str) -> None:
-        self.execute(f"DELETE FROM {table}_words")
-
-    def with_words(self, table: str, words: Sequence[Word]) -> Sql:
-        test = _matching(words)
-        return Sql(f"SELECT num FROM {table}_words WHERE {test.text}", test.params)
-
-    def has_words(self, table: str, words: Sequence[Word]) -> Sql:
-        # With IN, a set of matches too large to hash would be read again for each row.
-        test = _matching(words)
-        own = f"SELECT {test.text} FROM {table}_words WHERE num = {table}.num"
-        return Sql(f"({own}) IS TRUE", test.params)
-
     def containing(self, data: str, fields: Sequence[str], needle: str) -> Sql:
         # In the C collation `lower` knows only ASCII, so other letters are spelled out.
         is_ascii, needle = needle.isascii(), lowercase(needle)
@@ -311,25 +283,3 @@ def _nature(sql: str) -> tuple[bool, bool]:
     reads = verb in ("SELECT", "WITH")
     changes = not reads and verb not in ("SAVEPOINT", "RELEASE", "ROLLBACK")
     return changes, reads or " RETURNING " in sql
-
-
-def _words(text: str) -> list[str]:
-    return sorted({word[:WORD_CHARS] for word in folded_words(text)})
-
-
-def _matching(words: Sequence[Word]) -> Sql:
-    starts = [(start, is_whole) for text, is_whole in words for start in _words(text)]
-    query = " & ".join(f"'{start}'" + ("" if is_whole else ":*") for start, is_whole in starts)
-    in_vector = Sql("words @@ ?::tsquery", (query,))
-    in_overflow = [
-        Sql("strpos(overflow || ' ', ?) > 0", (f" {start}" + " " * is_whole,))
-        for start, is_whole in starts
-    ]
-    overflowing = joined("AND", [Sql("overflow IS NOT NULL"), *in_overflow])
-    return joined("OR", [in_vector, overflowing] if starts else [])
-
-
-def _indexed(text: str) -> tuple[str | None, str | None]:
-    """The values of `words` and `overflow`."""
-    words = " ".join(_words(text))
-    return (words, None) if len(words.encode()) <= VECTOR_BYTES else (None, f" {words}")

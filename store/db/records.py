@@ -49,7 +49,8 @@ class Records:
         if known := self._loaded.get((kind.model, record_id)):
             record: R = known.record
             return record
-        return self.first(kind, "id = ?", record_id)
+        found = self.find(kind, "id = ?", record_id)
+        return found[0] if found else None
 
     def first(self, kind: type[R], where: str, *params: Any) -> R | None:
         found = self.find(kind, f"{where} LIMIT 1", *params)

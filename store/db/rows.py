@@ -46,8 +46,8 @@ def insert(db: Database, table: Table[Any], rows: Sequence[Placed]) -> None:
     for name, values in table.lists.items():
         listing = filter(values, records)
         _add(db, name, [(record.id, value) for record in listing for value in set(values(record))])
-    if table.words:
-        db.index_words(table.name, [(record.id, table.words(record)) for record in records])
+    if table.searched:
+        db.words.add(table, records)
 
 
 @cache
@@ -64,23 +64,22 @@ def update(db: Database, table: Table[Any], old: Image, new: Placed) -> None:
     changed = {name: value for name, value in now.items() if value != was[name]}
     if not changed:
         return
+    if (old_text := table.text(before)) != (new_text := table.text(after)):
+        db.words.replace(table, after.id, old_text, new_text)
     assignments = ", ".join(f"{name} = ?" for name in changed)
     db.execute(f"UPDATE {table.name} SET {assignments} WHERE id = ?", (*changed.values(), after.id))
     for name, values in table.lists.items():
         had, has = set(values(before)), set(values(after))
         _remove(db, name, [(after.id, value) for value in had - has])
         _add(db, name, [(after.id, value) for value in has - had])
-    if table.words and table.words(before) != table.words(after):
-        db.unindex_words(table.name, [(after.id, table.words(before))])
-        db.index_words(table.name, [(after.id, table.words(after))])
 
 
 def delete(db: Database, table: Table[Any], old: Image) -> None:
     record = table.decode(old.data)
     for name, values in table.lists.items():
         _remove(db, name, [(record.id, value) for value in values(record)])
-    if table.words:
-        db.unindex_words(table.name, [(record.id, table.words(record))])
+    if table.searched:
+        db.words.replace(table, record.id, table.text(record), None)
     db.execute(f"DELETE FROM {table.name} WHERE id = ?", (record.id,))
 
 
@@ -100,8 +99,8 @@ def clear(db: Database) -> None:
     for table in TABLES:
         for name in (table.name, *table.lists):
             db.execute(f"DELETE FROM {name}")
-        if table.words:
-            db.clear_words(table.name)
+        if table.searched:
+            db.words.clear(table)
 
 
 def _add(db: Database, side_table: str, pairs: list[tuple[str, str]]) -> None:

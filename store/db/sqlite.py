@@ -16,20 +16,19 @@ from store.db.database import (
     Params,
     Row,
     Sql,
-    Word,
     WouldWait,
     joined,
 )
 from store.db.folding import lowercase
+from store.db.sqlite_words import SqliteWords
 from store.model.refusals import Damaged, Unavailable
 from store.model.shape import encode
 
 BUSY_POLL_SECONDS, QUIET_POLL_SECONDS = 0.003, 0.03
 """How often to look for others' commits: within a second of the last one, and after that."""
 RETRY_SECONDS = 0.002
-MOST_SPELLED_OUT = 32
 LOG_BYTES = 16_000_000
-"""The log is folded into the file as it passes each multiple of this: one write in some 120."""
+"""The log is folded into the file as it passes each multiple of this: one write in some 170."""
 FOLDING_WAIT_SECONDS = 0.05
 
 _TURNS: "dict[Path, threading.RLock]" = {}
@@ -38,6 +37,7 @@ _TURNS: "dict[Path, threading.RLock]" = {}
 
 class Sqlite(Database):
     dialect = "sqlite"
+    words: SqliteWords
 
     def __init__(
         self,
@@ -53,6 +53,7 @@ class Sqlite(Database):
         """
         self.path = path
         self.name = str(path or "memory")
+        self.words = SqliteWords(self)
         self._log = path and f"{os.path.realpath(path)}-wal"
         self._remedy = if_damaged
         self._data_version: int | None = None
@@ -131,6 +132,7 @@ class Sqlite(Database):
             with self._transaction(self._execute_in_turn, "BEGIN IMMEDIATE"):
                 before = self._log_bytes()
                 yield
+                self.words.before_commit()
             if self._log_bytes() // LOG_BYTES > before // LOG_BYTES:
                 self._fold_log()
         finally:
@@ -240,45 +242,6 @@ class Sqlite(Database):
         for table in CHAINED_TABLES:
             for change in ("update", "delete", "insert"):
                 self.execute(f"DROP TRIGGER IF EXISTS {table}_{change}")
-
-    def index_words(self, table: str, texts: Sequence[tuple[str, str]]) -> None:
-        self.execute_many(
-            f"INSERT INTO {table}_words (rowid, text) "
-            f"VALUES ((SELECT num FROM {table} WHERE id = ?), ?)",
-            texts,
-        )
-
-    def unindex_words(self, table: str, texts: Sequence[tuple[str, str]]) -> None:
-        self.execute_many(
-            f"INSERT INTO {table}_words ({table}_words, rowid, text) "
-            f"VALUES ('delete', (SELECT num FROM {table} WHERE id = ?), ?)",
-            texts,
-        )
-
-    def clear_words(self, table: str) -> None:
-        self.execute(f"INSERT INTO {table}_words ({table}_words) VALUES ('delete-all')")
-
-    def with_words(self, table: str, words: Sequence[Word]) -> Sql:
-        return Sql(
-            f"SELECT rowid AS num FROM {table}_words WHERE {table}_words MATCH ?",
-            (" AND ".join(self._spelled_out(table, word) for word in words),),
-        )
-
-    def _spelled_out(self, table: str, word: Word) -> str:
-        """A prefix as the few words that it starts, where they are few.
-
-        FTS5 copies out every match of a prefix before it begins, but skips through a word's.
-        """
-        if word.is_whole or not word.text.isascii():
-            return f'"{word.text}"' + "*" * (not word.is_whole)
-        start, terms = word.text.lower(), list[str]()
-        following = f"SELECT term FROM {table}_terms WHERE term >= ? LIMIT 1"
-        while len(terms) <= MOST_SPELLED_OUT:
-            term = self.value(following, (f"{terms[-1]} " if terms else start,))
-            if not (term and term.startswith(start)):
-                return "(" + " OR ".join(f'"{each}"' for each in terms or [start]) + ")"
-            terms.append(term)
-        return f'"{start}"*'
 
     def containing(self, data: str, fields: Sequence[str], needle: str) -> Sql:
         values = [f"json_extract({data}, '$.{field}')" for field in fields]

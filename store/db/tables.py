@@ -37,7 +37,7 @@ class Table(Generic[R]):
         columns: Callable[[R], Columns] = lambda record: {},
         *,
         lists: dict[str, Callable[[R], Iterable[str]]] | None = None,
-        words: Callable[[R], str] | None = None,
+        searched: tuple[str, ...] = (),
         in_workspace: bool = False,
         synced: bool = True,
     ) -> None:
@@ -46,11 +46,14 @@ class Table(Generic[R]):
         self.columns = columns
         self.lists = lists or {}
         """Side tables of (id, value), for fields that hold several values."""
-        self.words = words
-        """The text that a search looks through."""
+        self.searched = searched
+        """The fields that a search looks through."""
         self.in_workspace = in_workspace
         """Whether its records join the `workspace` sync group besides their own."""
         self.synced = synced
+
+    def text(self, record: R) -> str:
+        return " ".join([getattr(record, field) for field in self.searched])
 
     @cached_property
     def _decoder(self) -> "msgspec.json.Decoder[R]":
@@ -173,14 +176,14 @@ TABLES: tuple[Table[Any], ...] = (
             "issue_blockers": lambda issue: issue.blocked_by,
             "issue_outsiders": lambda issue: issue.outside,
         },
-        words=lambda issue: f"{issue.identifier} {issue.title} {issue.description}",
+        searched=("identifier", "title", "description"),
     ),
     Table("documents", Document, _document, in_workspace=True),
     Table(
         "comments",
         Comment,
         lambda comment: _dates(comment) | {"target_id": comment.target_id},
-        words=lambda comment: comment.body,
+        searched=("body",),
     ),
     Table("leases", Lease, lambda lease: {"expires_at": lease.expires_at}),
     Table(

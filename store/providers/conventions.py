@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -65,7 +65,7 @@ class Found(NamedTuple):
 
 def find(start: Path) -> Found | None:
     """The nearest convention at or above a folder, within its repository."""
-    return first_in(places(start))
+    return first_in(places(start.resolve()))
 
 
 def first_in(roots: Iterable[Path]) -> Found | None:
@@ -73,12 +73,12 @@ def first_in(roots: Iterable[Path]) -> Found | None:
 
 
 def places(start: Path) -> tuple[Path, ...]:
-    """The folders that may speak for `start`, nearest first.
+    """The folders that may speak for `start`, a real path, nearest first.
 
     In a linked worktree the main checkout's come first: a branch that still carries an old
     convention must not send writes to a tracker that the project has left.
     """
-    folders = _upwards(os.path.realpath(start))
+    folders = _upwards(str(start))
     if (top := _top_of(folders)) is None:
         return folders
     folders = folders[: folders.index(top) + 1]
@@ -126,11 +126,11 @@ def read_bytes(root: Path) -> bytes | None:
 
 def parse(data: bytes, path: Path | str) -> Convention:
     fields = _fields(data, path)
-    backend = fields["backend"] = str(fields.get("backend")).strip().lower()
+    backend = str(fields.get("backend")).strip().lower()
     if backend not in BACKENDS:
         raise _unreadable(path, f"`backend` must be one of {', '.join(BACKENDS)}")
     try:
-        return msgspec.convert(fields, Convention, strict=False)
+        return msgspec.convert({**fields, "backend": backend}, Convention, strict=False)
     except msgspec.ValidationError as error:
         raise _unreadable(path, str(error)) from None
 
@@ -153,7 +153,8 @@ def write_bytes(root: Path, data: bytes) -> None:
     write_file(root / FILE, [data])
 
 
-def _fields(data: bytes, path: Path | str) -> Json:
+@lru_cache(16)
+def _fields(data: bytes, path: Path | str) -> Mapping[str, Any]:
     if len(data) > MAX_BYTES:
         raise _unreadable(path, f"it is over {MAX_BYTES >> 20} MiB")
     if not data.strip():

@@ -1,6 +1,8 @@
 """Which arguments of a call name records. Free text never counts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
 
 from msgspec import UNSET
 
@@ -18,36 +20,47 @@ _OTHER_FIELDS = (
 )
 
 
-def issue_fields(tool: Tool) -> tuple[str, ...]:
-    return _ISSUE_FIELDS + ("id",) * (tool.tool_name() in ("get_issue", "save_issue"))
+class _Fields(NamedTuple):
+    """Those that one kind of tool has."""
+
+    issues: tuple[str, ...]
+    projects: tuple[str, ...]
+    others: tuple[str, ...]
+
+
+@cache
+def _fields(kind: type[Tool]) -> _Fields:
+    name = kind.tool_name()
+    own_project = {"get_project": ("query",), "save_project": ("id",)}.get(name, ())
+    possible = (
+        _ISSUE_FIELDS + ("id",) * (name in ("get_issue", "save_issue")),
+        ("project", "project_id", *own_project),
+        ("id", *("query",) * (name == "get_milestone"), *_OTHER_FIELDS),
+    )
+    return _Fields(*(tuple(f for f in each if f in kind.__struct_fields__) for each in possible))
 
 
 def to_issues(tool: Tool) -> list[str]:
-    return list(_values(tool, issue_fields(tool)))
+    return _values(tool, _fields(type(tool)).issues)
 
 
 def respell_issues(tool: Tool, spelling: Callable[[str], str]) -> None:
-    for field in issue_fields(tool):
-        given = getattr(tool, field, None)
+    for field in _fields(type(tool)).issues:
+        given = getattr(tool, field)
         if isinstance(given, str):
             setattr(tool, field, spelling(given.strip()))
         elif isinstance(given, list):
             setattr(tool, field, [spelling(each.strip()) for each in given])
 
 
-def project_fields(tool: Tool) -> tuple[str, ...]:
-    own = {"get_project": ("query",), "save_project": ("id",)}.get(tool.tool_name(), ())
-    return ("project", "project_id", *own)
-
-
 def to_projects(tool: Tool) -> list[str]:
-    return list(_values(tool, project_fields(tool)))
+    return _values(tool, _fields(type(tool)).projects)
 
 
 def rename_project(tool: Tool, name: str, reference: str) -> None:
     """Where the call names a registered project, put what its backend knows it by."""
-    for field in project_fields(tool):
-        if str(getattr(tool, field, "")).strip().lower() == name.lower():
+    for field in _fields(type(tool)).projects:
+        if isinstance(given := getattr(tool, field), str) and given.strip().lower() == name.lower():
             setattr(tool, field, reference)
 
 
@@ -60,13 +73,14 @@ def fill_in(tool: Tool, **defaults: object) -> None:
 
 def to_others(tool: Tool) -> list[str]:
     """Whatever else may be a record's UUID."""
-    own = ("query",) * (tool.tool_name() == "get_milestone")
-    return list(_values(tool, ("id", *own, *_OTHER_FIELDS)))
+    return _values(tool, _fields(type(tool)).others)
 
 
-def _values(tool: Tool, fields: tuple[str, ...]) -> Iterator[str]:
-    for field in fields:
-        given = getattr(tool, field, None)
-        for value in given if isinstance(given, list) else (given,):
-            if isinstance(value, str):
-                yield value.strip()
+def _values(tool: Tool, fields: tuple[str, ...]) -> list[str]:
+    return [
+        value.strip()
+        for field in fields
+        if (given := getattr(tool, field)) is not UNSET
+        for value in (given if isinstance(given, list) else (given,))
+        if isinstance(value, str)
+    ]

@@ -32,8 +32,9 @@ class Whereabouts(Shape, kw_only=True):
 
 
 def of_folder(db: Database, folder: Path) -> Whereabouts:
+    real = folder.resolve()
     with db.reading():
-        return _told(db, lambda: places.of_folder(db, folder) or places.by_default(db), None)
+        return _told(db, lambda: places.of_folder(db, real) or places.by_default(db), None)
 
 
 def of_projects(db: Database) -> list[Whereabouts]:

@@ -30,7 +30,7 @@ class Desk:
         self.home = home
         self.tracker = tracker
         # A repository's convention must not send a call for the copy to Linear itself.
-        self.cwd = None if home.is_scratch else cwd
+        self.cwd = cwd.resolve() if cwd and not home.is_scratch else None
 
     def call(self, caller: Caller, name: str, arguments: object) -> Any:
         """Run a tool, blocking for as long as it asks to wait."""
@@ -38,22 +38,21 @@ class Desk:
 
     def attempt(self, caller: Caller, name: str, arguments: object) -> Outcome:
         """Run a tool once. If its result is `NotYet`, give the retry to `tracker.attempt`."""
-        kind = catalog.find(name, MODULES)
-        is_routed, directions = routed.is_routed(kind), routed.Directions()
-        with self.tracker.db.reading():
-            tokens.admit(self.tracker.db, caller)
-            could_be_elsewhere = is_routed and self._could_be_elsewhere()
-        if is_routed:
-            directions, arguments = routed.split(kind, arguments)
-        tool = catalog.parse(name, arguments, MODULES)
-        catalog.admit(caller, tool)
+        kind, db = catalog.find(name, MODULES), self.tracker.db
+        is_routed, directions, routed_call = routed.is_routed(kind), routed.Directions(), None
         host = Host(self.tracker, caller, self.home.folder, self.cwd)
-        if could_be_elsewhere or any(directions):
-            from store.providers.routing import dispatch
+        with db.reading():
+            tokens.admit(db, caller)
+            if is_routed:
+                directions, arguments = routed.split(kind, arguments)
+            tool = catalog.parse(name, arguments, MODULES)
+            catalog.admit(caller, tool)
+            if is_routed and (any(directions) or self._could_be_elsewhere()):
+                from store.providers.routing import dispatch
 
-            if directions.linear_history:
-                return dispatch.history(host, tool)
-            return dispatch.attempt(host, tool, directions.repo)
+                routed_call = dispatch.prepare(host, tool, *directions)
+        if routed_call:
+            return routed_call()
         if isinstance(tool, HostTool):
             return Outcome(tool.perform(host), self.tracker.head().sync_id)
         return self.tracker.attempt(caller, tool)

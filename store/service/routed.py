@@ -92,4 +92,4 @@ def _is_under_a_convention(start: str) -> bool:
 def _main_checkout_has_one(start: Path) -> bool:
     from store.providers.conventions import places  # Only a linked worktree needs it.
 
-    return any(os.path.lexists(root / _CONVENTION) for root in places(start))
+    return any(os.path.lexists(root / _CONVENTION) for root in places(start.resolve()))

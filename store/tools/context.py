@@ -63,9 +63,11 @@ class Tx(Records):
     def save(self, record: Authored) -> None:
         """Store an edit, stamped with its time and actor."""
         record.updated_at, record.updated_by_actor = self.now, self.actor
-        if not record.created_at:
+        if record.created_at:
+            self.put(record)
+        else:
             record.created_at, record.created_by_actor = self.now, self.actor
-        self.put(record)
+            self.add(record)
 
     def as_user(self) -> User:
         """Whom `me` stands for, stored or not."""

@@ -66,6 +66,14 @@ class Tool(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=T
         names = zip(self.__struct_encode_fields__, msgspec.structs.astuple(self), strict=True)
         return {name: value for name, value in names if value is not UNSET}
 
+    def gives(self, argument: str) -> bool:
+        return getattr(self, self._field_names().get(argument, ""), UNSET) is not UNSET
+
+    @classmethod
+    @cache
+    def _field_names(cls) -> dict[str, str]:
+        return dict(zip(cls.__struct_encode_fields__, cls.__struct_fields__, strict=True))
+
 
 class Wait(Tool, kw_only=True):
     """A read that may hold the call open until it has something to say."""
@@ -93,21 +101,15 @@ class Write(Tool, kw_only=True):
 
 
 def require(tool: Tool, why: str, *fields: str) -> None:
-    missing = [f"`{name}`" for name in fields if not _is_given(tool, name)]
+    missing = [f"`{name}`" for name in fields if not tool.gives(name)]
     if missing:
         raise Refusal(f"{why} needs {' and '.join(missing)}")
 
 
 def forbid(tool: Tool, why: str, *fields: str) -> None:
-    present = [f"`{name}`" for name in fields if _is_given(tool, name)]
+    present = [f"`{name}`" for name in fields if tool.gives(name)]
     if present:
         raise Refusal(f"{' and '.join(present)} cannot be used {why}")
-
-
-def _is_given(tool: Tool, argument: str) -> bool:
-    names = tool.__struct_encode_fields__
-    field = tool.__struct_fields__[names.index(argument)] if argument in names else ""
-    return getattr(tool, field, UNSET) is not UNSET
 
 
 def filled(argument: str, text: str) -> str:

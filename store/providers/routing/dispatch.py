@@ -1,10 +1,13 @@
 """Takes a call to the backend that holds its records. A failure there never tries another."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from store.db.database import WouldWait
 from store.journal.commit import Outcome
 from store.journal.host import Host, HostTool
+from store.providers.registry import Registered
 from store.providers.routing import router
 from store.providers.routing.places import Place, unroutable
 from store.tools.tool import Tool
@@ -16,28 +19,35 @@ HISTORY_NOTE = (
 )
 
 
-def attempt(host: Host, tool: Tool, repo: str | None) -> Outcome:
-    db, caller = host.tracker.db, host.caller
+def prepare(
+    host: Host, tool: Tool, repo: str | None, linear_history: bool
+) -> Callable[[], Outcome]:
+    """Find the way, inside a transaction. The call that it returns is made outside."""
+    if linear_history:
+        return partial(_history, host, tool)
+    place = router.route(host.tracker.db, host.caller, tool, repo, host.cwd)
+    if isinstance(tool, HostTool):
+        _require_linear(place, has_project=bool(host.caller.project))
+        return lambda: _outcome(host, tool.perform(host))
+    if place.backend == "builtin":
+        return partial(_here, host, place.project, tool)
+    return lambda: _outcome(host, _elsewhere(host, place, tool))
+
+
+def _here(host: Host, project: Registered | None, tool: Tool) -> Outcome:
+    if project is None:
+        return host.tracker.attempt(host.caller, tool)
     is_list = tool.tool_name() in ("list_issues", "list_ready_issues")
     asks_for_all = is_list and not tool.given().keys() & _NARROWING
-    with db.reading():
-        place = router.route(db, caller, tool, repo, host.cwd)
-        if place.backend == "builtin" and place.project and not isinstance(tool, HostTool):
-            caller = router.scoped(db, caller, tool, place.project)
-    if isinstance(tool, HostTool):
-        _require_linear(place, has_project=bool(caller.project))
-        return _outcome(host, tool.perform(host))
-    if place.backend == "builtin":
-        outcome = host.tracker.attempt(caller, tool)
-        if asks_for_all and place.project and not outcome.result["issues"]:
-            with db.reading():
-                if warnings := router.beyond_the_scope(db, place.project):
-                    outcome.result["warnings"] = warnings
-        return outcome
-    return _outcome(host, _elsewhere(host, place, tool))
+    outcome = host.tracker.attempt(router.scoped(host.caller, tool, project), tool)
+    if asks_for_all and not outcome.result["issues"]:
+        with host.tracker.db.reading():
+            if warnings := router.beyond_the_scope(host.tracker.db, project):
+                outcome.result["warnings"] = warnings
+    return outcome
 
 
-def history(host: Host, tool: Tool) -> Outcome:
+def _history(host: Host, tool: Tool) -> Outcome:
     """A read of Linear itself, whatever has been cut over."""
     result = _elsewhere(host, Place("linear", "`linearHistory` was given"), tool)
     return _outcome(host, as_history(result))

@@ -84,7 +84,7 @@ def by_default(db: Database) -> Place:
 
 
 def of_folder(db: Database, folder: Path) -> Place | None:
-    """From any subfolder or linked worktree."""
+    """From the real path of any subfolder or linked worktree."""
     folders = conventions.places(folder)
     found, project = conventions.first_in(folders), registry.holding(db, folders)
     if found:
@@ -115,11 +115,11 @@ def of_repo(db: Database, repo: str, cwd: Path | None) -> Place:
         return of_project(db, project)
     every = registry.every(db)
     if cwd and os.path.isdir(folder := cwd / os.path.expanduser(repo)):
-        if place := of_folder(db, folder):
+        if place := of_folder(db, folder.resolve()):
             return place
         raise unroutable(f"{folder} has no {conventions.FILE}; run `muster init` there")
     for root in (root for project in every for root in project.roots):
-        if Path(repo) == root and (place := of_folder(db, root)):
+        if Path(repo) == root and (place := of_folder(db, root.resolve())):
             return place
     names = [project.name for project in every]
     hint = f"use one of {', '.join(names)}" if names else "`muster init` registers one"
@@ -144,14 +144,14 @@ def of_worker(db: Database, reference: str) -> Place:
 
 def said_by(root: Path, convention: Convention, project: Registered | None) -> Place:
     backend = "markdown" if convention.backend == "default" else convention.backend
-    return Place(backend, f"{root / conventions.FILE} says so", project, root, convention)
+    return Place(backend, f"{root}/{conventions.FILE} says so", project, root, convention)
 
 
 def checked(db: Database, place: Place) -> Place:
-    file = (place.root or Path()) / conventions.FILE
     if place.backend == "github" and not re.fullmatch(GITHUB_REPO, place.github_repo):
         raise unroutable(
-            f'{file} names no GitHub repository; add "github": {{"repo": "owner/name"}}'
+            f"{place.root}/{conventions.FILE} names no GitHub repository; "
+            'add "github": {"repo": "owner/name"}'
         )
     if place.backend == "markdown":
         place.folder()

@@ -42,7 +42,8 @@ def _explicit(db: Database, tool: Tool, repo: str, cwd: Path | None) -> Place:
 
 
 def _implicit(db: Database, caller: Caller, tool: Tool, cwd: Path | None) -> Place:
-    named = items.named_by(db, tool)
+    if not (named := items.named_by(db, tool)):
+        return _of_caller(db, caller, cwd)
     # Projects go by names, which any backend may have too. Keys and UUIDs are this store's own.
     keys = {*references.to_issues(tool), *references.to_others(tool)}
     born_here = any(r.reference in keys and not r.is_copy for each in named for r in each)
@@ -101,13 +102,11 @@ def _is_own(db: Database, caller: Caller, place: Place) -> bool:
     return own.backend == place.backend and (own.backend == "builtin" or own.name == place.name)
 
 
-def scoped(db: Database, caller: Caller, tool: Tool, project: Registered) -> Caller:
+def scoped(caller: Caller, tool: Tool, project: Registered) -> Caller:
     """Point the call at the bound project, and hold a delegate's writes inside it."""
     project_id, name = project.tracker_project_id or "", tool.tool_name()
     references.rename_project(tool, project.name, project_id)
-    given = tool.given()
-    chooses_project = "project" in given or "project:" in given.get("filter", "").lower()
-    if name in SCOPED_LISTS and not chooses_project:
+    if name in SCOPED_LISTS and "project:" not in tool.given().get("filter", "").lower():
         references.fill_in(tool, project=project_id)
     if caller.confined:
         return caller

@@ -8,10 +8,11 @@ from contextlib import closing
 
 import pytest
 
+from store.backup import sides
 from store.backup.archive import Export
 from store.backup.checkup import examine
 from store.backup.restore import restore_store, verify
-from store.db import migrations
+from store.db import migrations, rows, settings
 from store.db.migrations import FORMAT
 from store.db.sqlite import Sqlite
 from store.db.tables import TABLES
@@ -19,10 +20,11 @@ from store.home import Home
 from store.journal import chains
 from store.journal.tracker import Tracker
 from store.model.actors import Caller
+from store.model.ids import random_id
 from store.model.refusals import Unavailable
 from syncclient.replica import Replica
 from tests.fixtures import make
-from tests.support.calling import Client, refused
+from tests.support.calling import Client, keys, refused
 from tests.support.everything import Work, answers
 
 NEXT = FORMAT + 1
@@ -114,6 +116,21 @@ def test_a_newer_store_or_pool_is_refused_and_left_alone(home, tracker, upgrade)
     assert version_of(tracker.db) == NEXT
 
 
+def test_side_storage_is_upgraded_too_unless_it_is_newer(home):
+    side_id = random_id()
+    with closing(sides.open_side(home.folder, side_id)) as side:
+        migrations.migrate(side, latest=1, scripts=migrations.RECORD_SCRIPTS)
+        settings.write(side, sides.WRITTEN, "Before the upgrade")
+    with closing(sides.open_side(home.folder, side_id)) as side:
+        assert (version_of(side), sides.holds_work(side)) == (FORMAT, True)
+        with side.writing():
+            rows.clear(side)
+            side.set_format_version(NEXT)
+    assert (home.folder / sides.FOLDER / f"{side_id}.format-1.db").exists()
+    with refused("format_too_new", "upgrade Muster"):
+        sides.open_side(home.folder, side_id)
+
+
 @pytest.mark.parametrize("version", range(1, NEXT))
 class TestEveryFormat:
     @pytest.fixture
@@ -123,13 +140,20 @@ class TestEveryFormat:
 
     def test_its_store_opens_whole_with_its_dates(self, old, clock):
         with Tracker(old.open_database(), clock) as tracker:
-            rows = rows_of(tracker.db)
+            held = rows_of(tracker.db)
             assert len(answers(old, tracker)) > 40
         assert {finding.status for finding in examine(old)} == {"ok"}
         for table in ("issues", "comments", "projects", "runs", "events", "evidence", "releases"):
             exported = zipfile.Path(old.folder / "export.zip", f"records/{table}.ndjson")
             then = [json.loads(line)["data"] for line in exported.read_bytes().splitlines()]
-            assert dates_of(json.loads(data) for *_, data in rows[table]) == dates_of(then) != {}
+            assert dates_of(json.loads(data) for *_, data in held[table]) == dates_of(then) != {}
+
+    def test_its_words_are_found_beside_new_ones(self, old, clock):
+        with Tracker(old.open_database(), clock) as tracker:
+            lead = Client(tracker, Caller.named("lead"))
+            title = lead.get_issue(id="LOCAL-2")["title"]
+            newer = {lead.new(title) for _ in range(3)}
+            assert set(keys(lead.search_issues(query=title))) >= {"LOCAL-2", *newer}
 
     def test_it_ends_up_with_the_tables_of_a_new_home(self, old, home):
         def schemas(home):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from store.db.sqlite import MOST_SPELLED_OUT
+from store.db.sqlite_words import MOST_SPELLED_OUT
 from tests.support.calling import keys, refused
 
 
@@ -37,6 +37,7 @@ def test_a_substring_may_start_and_end_inside_words(lead, query):
 def test_a_prefix_finds_every_word_that_it_starts(lead, endings):
     titles = ["Cach", "Caché", *(f"cache{n}" for n in range(endings - 2))]
     wanted = {lead.new(title) for title in titles}
+    lead.new("cacg caci")
     lead.new("cacg caci")
     assert set(keys(lead.search_issues(query="CACH"))) == wanted
 

@@ -136,6 +136,8 @@ class Snapshots:
             if not db.format_version():
                 with db.writing():
                     ensure_tables(db)
+                for earlier in range(1, migrations.FORMAT):
+                    (self._folder / f"{name}-{earlier}.db").unlink(missing_ok=True)
             yield db
 
 

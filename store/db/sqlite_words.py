@@ -1,0 +1,103 @@
+"""SQLite's word index, which takes in new rows a batch at a time.
+
+FTS5 writes a piece of index for each transaction, and soon has to merge them: a third of the pages
+of a small write. So the newest rows wait, and until their turn a search reads them.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from store.db.database import Database, Sql
+from store.db.tables import Table
+from store.db.words import Wanted, Word, WordIndex
+from store.model.shape import encode
+
+BATCH_ROWS = 64
+LONG_CHARS = 4_000
+"""A longer text does not wait, so that a search never has much to read."""
+MOST_SPELLED_OUT = 32
+
+
+class SqliteWords(WordIndex):
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._grown: dict[Table[Any], int] = {}
+        """Each table that this transaction added to → how many of its rows make a batch."""
+
+    def add(self, table: Table[Any], records: Sequence[Any]) -> None:
+        if len(records) >= BATCH_ROWS or any(len(table.text(r)) > LONG_CHARS for r in records):
+            self._grown[table] = 1
+        else:
+            self._grown.setdefault(table, BATCH_ROWS)
+
+    def before_commit(self) -> None:
+        while self._grown:
+            self._catch_up(*self._grown.popitem())
+
+    def replace(self, table: Table[Any], record_id: str, old: str, new: str | None) -> None:
+        self._catch_up(table, 1)
+        index = f"{table.name}_words"
+        num = self._db.value(f"SELECT num FROM {table.name} WHERE id = ?", (record_id,))
+        self._db.execute(
+            f"INSERT INTO {index} ({index}, rowid, text) VALUES ('delete', ?, ?)", (num, old)
+        )
+        if new is None:
+            # The next row will be numbered from the highest that is left.
+            left = f"SELECT num FROM {table.name} WHERE num != ? ORDER BY num DESC LIMIT 1"
+            self._note(table, self._db.value(left, (num,)) or 0)
+        else:
+            self._db.execute(f"INSERT INTO {index} (rowid, text) VALUES (?, ?)", (num, new))
+
+    def clear(self, table: Table[Any]) -> None:
+        index = f"{table.name}_words"
+        self._db.execute(f"INSERT INTO {index} ({index}) VALUES ('delete-all')")
+        self._note(table, 0)
+
+    def matches(self, table: Table[Any], words: Sequence[Word]) -> Sql:
+        index = f"{table.name}_words"
+        query = " AND ".join(self._spelled_out(table, word) for word in words)
+        indexed = f"SELECT rowid AS num FROM {index} WHERE {index} MATCH ?"
+        wanted = Wanted(words)
+        if nums := [num for num, text in self._db.execute(_waiting(table)) if wanted.are_in(text)]:
+            return Sql(f"{indexed} UNION ALL SELECT value FROM json_each(?)", (query, encode(nums)))
+        return Sql(indexed, (query,))
+
+    def test(self, table: Table[Any], words: Sequence[Word]) -> Sql:
+        matches = self.matches(table, words)
+        return Sql(f"+{table.name}.num IN ({matches.text})", matches.params)
+
+    def _catch_up(self, table: Table[Any], batch_rows: int) -> None:
+        due = f"SELECT max(num) FROM {table.name} WHERE num >= ({_upto(table)}) + ?"
+        if last := self._db.value(due, (batch_rows,)):
+            self._db.execute(f"INSERT INTO {table.name}_words (rowid, text) {_waiting(table)}")
+            self._note(table, last)
+
+    def _note(self, table: Table[Any], upto: int) -> None:
+        self._db.execute("UPDATE indexed_words SET upto = ? WHERE name = ?", (upto, table.name))
+
+    def _spelled_out(self, table: Table[Any], word: Word) -> str:
+        """A prefix as the few words that it starts, where they are few.
+
+        FTS5 copies out every match of a prefix before it begins, but skips through a word's.
+        """
+        if word.is_whole or not word.text.isascii():
+            return f'"{word.text}"' + "*" * (not word.is_whole)
+        start, terms = word.text.lower(), list[str]()
+        following = f"SELECT term FROM {table.name}_terms WHERE term >= ? LIMIT 1"
+        while len(terms) <= MOST_SPELLED_OUT:
+            term = self._db.value(following, (f"{terms[-1]} " if terms else start,))
+            if not (term and term.startswith(start)):
+                return "(" + " OR ".join(f'"{each}"' for each in terms or [start]) + ")"
+            terms.append(term)
+        return f'"{start}"*'
+
+
+def _upto(table: Table[Any]) -> str:
+    return f"SELECT upto FROM indexed_words WHERE name = '{table.name}'"
+
+
+def _waiting(table: Table[Any]) -> str:
+    """Selects the `num` and the text of each row that the index lacks."""
+    parts = (f"coalesce(json_extract(data, '$.{field}'), '')" for field in table.searched)
+    text = " || ' ' || ".join(parts)
+    return f"SELECT num, {text} FROM {table.name} WHERE num > ({_upto(table)})"

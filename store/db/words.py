@@ -1,0 +1,54 @@
+"""What a search needs of a database: an index of the words in each row's text."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from store.db.database import Sql
+from store.db.folding import folded, folded_words
+from store.db.tables import Table
+
+
+class Word(NamedTuple):
+    """A word of a search. Unless it is whole, it matches any word that it starts."""
+
+    text: str
+    is_whole: bool = False
+
+
+class WordIndex(ABC):
+    @abstractmethod
+    def add(self, table: Table[Any], records: Sequence[Any]) -> None:
+        """Call it once their rows are inserted."""
+
+    @abstractmethod
+    def replace(self, table: Table[Any], record_id: str, old: str, new: str | None) -> None:
+        """Call it before the row changes or, with None, before it is deleted."""
+
+    @abstractmethod
+    def clear(self, table: Table[Any]) -> None: ...
+
+    @abstractmethod
+    def matches(self, table: Table[Any], words: Sequence[Word]) -> Sql:
+        """Selects the `num` of each row that has all of `words`."""
+
+    @abstractmethod
+    def test(self, table: Table[Any], words: Sequence[Word]) -> Sql:
+        """The same, as a test on a row of the table that was found another way."""
+
+
+class Wanted:
+    """Words to look for by reading, with the result that an index would give."""
+
+    def __init__(self, words: Sequence[Word]) -> None:
+        self._words = words
+
+    @cached_property
+    def _needles(self) -> list[str]:
+        """Folding is slow to start, and often there is nothing to read."""
+        return [f" {w}" + " " * whole for text, whole in self._words for w in folded_words(text)]
+
+    def are_in(self, text: str) -> bool:
+        text = f" {folded(text)} "
+        return bool(self._needles) and all(needle in text for needle in self._needles)
