@@ -48,6 +48,10 @@ class Database(ABC):
     name: str
     """How to refer to it in a message. It never holds a password."""
     words: "WordIndex"
+    text_from: str
+    """Makes text of UTF-8 bytes `{}`, so that Python need not decode what it would encode again."""
+    bytes_from: str
+    """The inverse."""
     walking_cost = 1
     """Of testing rows one by one in index order, where SQLite's is 1."""
     may_wait = True

@@ -8,7 +8,7 @@ from store.db.database import Database
 from store.model.actors import Actor
 from store.model.ledger import AuditEntry, Commit, Head, Receipt
 from store.model.refusals import Damaged
-from store.model.shape import encode
+from store.model.shape import canonical, encode
 
 
 def read_head(db: Database) -> Head:
@@ -24,8 +24,8 @@ def write_head(db: Database, head: Head) -> None:
 
 def append_commit(db: Database, commit: Commit) -> None:
     db.execute(
-        "INSERT INTO commits (seq, hash, data) VALUES (?, ?, ?)",
-        (commit.sync_id, commit.hash, encode(commit)),
+        f"INSERT INTO commits (seq, hash, data) VALUES (?, ?, {db.text_from.format('?')})",
+        (commit.sync_id, commit.hash, canonical(commit)),
     )
 
 
@@ -40,7 +40,8 @@ def commit_hash(db: Database, sync_id: int) -> str:
 
 
 def append_audit(db: Database, entry: AuditEntry) -> None:
-    db.execute("INSERT INTO audit (seq, data) VALUES (?, ?)", (entry.seq, encode(entry)))
+    data = canonical(entry).decode()
+    db.execute("INSERT INTO audit (seq, data) VALUES (?, ?)", (entry.seq, data))
     ids = {entity.id for entity in entry.entities} | ({entry.target} if entry.target else set())
     db.execute_many(
         "INSERT INTO audit_entities (id, seq) VALUES (?, ?)", [(each, entry.seq) for each in ids]

@@ -42,6 +42,7 @@ class Postgres(Database):
     """It holds a pooled connection only for the length of a transaction."""
 
     dialect = "postgres"
+    text_from, bytes_from = "convert_from({}, 'UTF8')", "convert_to({}, 'UTF8')"
     walking_cost = 8
 
     def __init__(self, url: str) -> None:
@@ -105,7 +106,7 @@ class Postgres(Database):
             if len(rows) < wanted:
                 connection.defer(f"CLOSE {cursor}")
                 return
-            size = sum(len(row[-1]) for row in rows if isinstance(row[-1], str))
+            size = sum(len(row[-1]) for row in rows if isinstance(row[-1], str | bytes))
             wanted = max(min(wanted * 4, STREAM_ROWS, wanted * STREAM_BYTES // (size + 1)), 1)
 
     # Transactions

@@ -38,6 +38,7 @@ _TURNS: "dict[Path, threading.RLock]" = {}
 class Sqlite(Database):
     dialect = "sqlite"
     words: SqliteWords
+    text_from, bytes_from = "CAST({} AS TEXT)", "CAST({} AS BLOB)"
 
     def __init__(
         self,

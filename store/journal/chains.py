@@ -1,22 +1,31 @@
 """The hash chains over events, audit entries and commits, and their proof."""
 
-from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import astuple
 
 from store.db import ledger
 from store.db.database import Database
-from store.model.ids import sha256
+from store.model.ids import sha256, sha256_hasher
 from store.model.ledger import AuditEntry, Commit, Head
 from store.model.refusals import Damaged
-from store.model.shape import canonical
+from store.model.shape import Shape, canonical
 from store.model.workflow import Event
 
 Link = Event | AuditEntry | Commit
 
-_HASH_BYTES = len(',"hash":""') + 64
-_EVENT_COLUMNS = ("seq", "id", "issue_id", "type", "at")
+_HASH_KEY = b',"hash":"'
+_HASH_CHARS = 64
+
+
+class _EventColumns(Shape):
+    """Those that readers find an event by, so they must agree with what was sealed."""
+
+    id: str
+    issue_id: str
+    type: str
+    at: str
 
 
 class Chain(NamedTuple):
@@ -24,8 +33,6 @@ class Chain(NamedTuple):
     kind: type[Link]
     length: int
     tip: str
-    copied: dict[str, str]
-    """Each column that readers find a link by, `seq` first → the field that it repeats."""
 
 
 def seal(link: Link, previous_hash: str) -> str:
@@ -68,38 +75,45 @@ def guard(db: Database) -> None:
 
 def _chains(head: Head) -> list[Chain]:
     return [
-        Chain(
-            "events",
-            Event,
-            head.event_seq,
-            head.event_hash,
-            {name: name for name in _EVENT_COLUMNS},
-        ),
-        Chain("audit", AuditEntry, head.sync_id, head.audit_hash, {"seq": "seq"}),
-        Chain("commits", Commit, head.sync_id, head.sync_hash, {"seq": "sync_id", "hash": "hash"}),
+        Chain("events", Event, head.event_seq, head.event_hash),
+        Chain("audit", AuditEntry, head.sync_id, head.audit_hash),
+        Chain("commits", Commit, head.sync_id, head.sync_hash),
     ]
 
 
 def _prove(db: Database, chain: Chain) -> None:
-    decode = msgspec.json.Decoder(chain.kind).decode
-    place = attrgetter(*chain.copied.values(), "prev_hash")
-    count, tip = 0, ""
-    query = f"SELECT data, {', '.join(chain.copied)} FROM {chain.table} ORDER BY seq"
-    for count, row in enumerate(db.stream(query), start=1):
-        if row[1] != count:
+    """A row is its link as it was sealed, plus the hash. So cut that out, and hash the rest."""
+    hasher, decode_columns = sha256_hasher(), msgspec.json.Decoder(_EventColumns).decode
+    copied = {"events": _EventColumns.__struct_fields__, "commits": ("hash",)}.get(chain.table, ())
+    columns = ", ".join(("seq", *copied, db.bytes_from.format("data")))
+    count, tip = 0, b""
+    for count, row in enumerate(db.stream(f"SELECT {columns} FROM {chain.table} ORDER BY seq"), 1):
+        if row[0] != count:
             raise _broken(db, chain, f"entry {count} is missing")
+        follows = b'"prevHash":"%b"' % tip
         try:
-            link = decode(data := row[0].encode())
-        except (msgspec.DecodeError, AttributeError):
+            before, _, after = row[-1].rpartition(_HASH_KEY)
+            if follows not in after:
+                before, _, after = _sorted(chain, row[-1]).rpartition(_HASH_KEY)
+            digest = hasher(before + after[_HASH_CHARS + 1 :]).hexdigest()
+            if chain.kind is Event:
+                is_filed = astuple(decode_columns(row[-1])) == row[1:-1]
+            else:
+                is_filed = not copied or row[1] == digest
+        except ValueError:
             raise _broken(db, chain, f"entry {count} cannot be read") from None
-        is_in_place = place(link) == (*row[1:], tip)
-        tip, link.hash = link.hash, ""
-        hashed = canonical(link)
-        # Decoding skips fields that it does not know, so the length shows whether any were added.
-        if not (is_in_place and sha256(hashed) == tip and len(data) == len(hashed) + _HASH_BYTES):
+        tip = digest.encode()
+        if not (is_filed and follows in after and after.startswith(tip + b'"')):
             raise _broken(db, chain, f"entry {count} was edited or moved")
-    if (count, tip) != (chain.length, chain.tip):
+    if (count, tip.decode()) != (chain.length, chain.tip):
         raise _broken(db, chain, f"it ends at entry {count}, not as the last commit left it")
+
+
+def _sorted(chain: Chain, data: bytes) -> bytes:
+    """A row of format 1 need not have its keys in order."""
+    ordered = canonical(msgspec.json.decode(data, type=chain.kind))
+    # Decoding skips fields that it does not know, so the length shows whether any were added.
+    return ordered if len(ordered) == len(data) else b""
 
 
 def _broken(db: Database, chain: Chain, how: str) -> Damaged:

@@ -9,12 +9,12 @@ UUID_PATTERN = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
 
 
 def sha256(data: bytes) -> str:
-    digest: str = _hasher()(data).hexdigest()
+    digest: str = sha256_hasher()(data).hexdigest()
     return digest
 
 
 @cache
-def _hasher() -> Any:
+def sha256_hasher() -> Any:
     import hashlib  # Loading OpenSSL takes milliseconds that reads never need.
 
     return hashlib.sha256

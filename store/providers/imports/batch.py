@@ -21,7 +21,8 @@ K = TypeVar("K", bound=Incoming | Event)
 
 COMMIT_RECORDS = 500
 COMMIT_BYTES = 1_000_000
-IN_MEMORY_BYTES = 8_000_000
+IN_MEMORY_BYTES = 48_000_000
+BUFFER_BYTES = 256_000
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -88,7 +89,7 @@ class Batch:
 
     def _spool(self, kind: type, line: bytes) -> int:
         if kind not in self._spools:
-            spool = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+            spool = SpooledTemporaryFile(IN_MEMORY_BYTES, buffering=BUFFER_BYTES)  # noqa: SIM115
             self._spools[kind] = self._files.enter_context(spool)
             self.entries[kind], self._lines[kind] = {}, 0
         try:

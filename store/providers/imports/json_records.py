@@ -49,7 +49,7 @@ class _Scan:
     def __init__(self, file: IO[str]) -> None:
         file.seek(0)
         self._file = file
-        self._text = file.read(READ_CHARS)
+        self._text = file.read(READ_CHARS) + file.readline(READ_CHARS)
         self._at = 0
         self._line = 1
         self._is_list = bool(_LIST.search(self._text, 0, self._text.find("{") + 1))
@@ -98,7 +98,8 @@ class _Scan:
                 f"the record at line {self._line} is damaged, or larger than "
                 f"{RECORD_CHARS >> 20} MB; remove it or export the file again"
             )
-        more = self._file.read(max(READ_CHARS, len(rest)))
+        # Ending with a line, the text most often ends with a record, and none is read twice.
+        more = self._file.read(len(rest)) + self._file.readline(READ_CHARS)
         self._text, self._at = rest + more, 0
         return bool(more)
 

@@ -5,11 +5,15 @@ import subprocess
 import sys
 from contextlib import closing
 
+import msgspec
 import pytest
 
 from store.db.sqlite import CHAINED_TABLES
 from store.model.actors import Caller
+from store.model.ledger import AuditEntry, Commit
 from store.model.refusals import Damaged
+from store.model.shape import encode
+from store.model.workflow import Event
 from tests.support.calling import Client
 
 
@@ -51,6 +55,29 @@ def test_a_change_to_history_is_stopped_or_else_refuses_the_next_open(home, raw,
     for _ in range(2):
         with pytest.raises(Damaged, match=f"the {table} chain"):
             home.open_tracker()
+
+
+@pytest.mark.parametrize("table", CHAINED_TABLES)
+@pytest.mark.parametrize("change", ["edit", "add a field"])
+def test_rows_with_their_keys_in_the_first_formats_order_are_held_to_their_hashes(
+    home, raw, table, change
+):
+    kind = {"events": Event, "audit": AuditEntry, "commits": Commit}[table]
+    raw.create_function("unsorted", 1, lambda data: encode(msgspec.json.decode(data, type=kind)))
+    unguard = f"DROP TRIGGER {table}_update;"
+    raw.executescript(f"{unguard} UPDATE {table} SET data = unsorted(data)")
+    home.open_tracker().close()
+
+    raw.executescript(unguard + CHANGES[change].format(table))
+    with pytest.raises(Damaged, match=f"the {table} chain.*entry 2"):
+        home.open_tracker()
+
+
+def test_a_commit_cannot_pass_under_another_hash(home, raw):
+    raw.executescript("DROP TRIGGER commits_update; UPDATE commits SET hash = 'x' WHERE seq = 2")
+
+    with pytest.raises(Damaged, match="entry 2"):
+        home.open_tracker()
 
 
 def test_an_event_cannot_be_hidden_through_its_index_columns(home, raw):
