@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from store.db.database import Database, Sql, joined
+from store.db.database import Database, Sql, joined, one_of
 from store.db.tables import table_of
 from store.db.words import Wanted, Word
 from store.model.records import Comment, Issue
@@ -19,10 +19,12 @@ FEW = 2_500
 """Fewer matches than this are fetched and sorted. More are met sooner by walking in order."""
 FEW_BEFORE_EXACT = 5_000
 """The same, where a test of the exact text follows, and a walk may have to go to the end."""
+FEW_AROUND = 500
+"""The same for part of a word, where nearly all pass that test, and it is what takes the time."""
 
 ONE_IN = 8
 """Words in at least one issue of this many are found sooner by reading than by the index."""
-TRIAL_ROWS = 24
+TRIAL_ROWS, SAMPLED = 24, 48
 
 # Scripts written without spaces: the word index cannot find a word inside a run of them.
 _UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
@@ -59,7 +61,7 @@ class Search:
             own.params + said.params,
         )
         if is_few(db, matches, FEW_BEFORE_EXACT if self.exact else FEW):
-            return Narrowing(Sql(f"num IN ({matches.text})", matches.params), True)
+            return _among(db, matches, leads=True)
         in_said = _in_a_comment(db.words.test(COMMENTS, self.words))
         return Narrowing(joined("OR", [db.words.test(ISSUES, self.words), in_said]), False)
 
@@ -92,12 +94,32 @@ def _has_words(db: Database, num: int, words: Wanted) -> bool:
 
 def could_hold(db: Database, substring: str) -> list[Narrowing]:
     """A substring may begin inside a word, but its later words begin ones that are indexed."""
-    later = re.findall("(?<=[^A-Za-z0-9])[A-Za-z0-9]{3,}", substring) if substring.isascii() else []
-    if not (words := [Word(each) for each in later]):
+    if not substring.isascii():
         return []
-    if is_few(db, matches := db.words.matches(ISSUES, words), FEW_BEFORE_EXACT):
-        return [Narrowing(Sql(f"num IN ({matches.text})", matches.params), True)]
-    return [Narrowing(db.words.test(ISSUES, words), False)]
+    if later := re.findall("(?<=[^A-Za-z0-9])[A-Za-z0-9]{3,}", substring):
+        words = [Word(each) for each in later]
+        if is_few(db, matches := db.words.matches(ISSUES, words), FEW_BEFORE_EXACT):
+            return [_among(db, matches, leads=True)]
+        return [Narrowing(db.words.test(ISSUES, words), False)]
+    first = re.match("[A-Za-z0-9]{3,}", substring)
+    if not first or _is_common(db, substring):
+        return []
+    around = db.words.issues_around(first[0])
+    return [_among(db, around, leads=is_few(db, around, FEW_AROUND))] if around else []
+
+
+def _is_common(db: Database, substring: str) -> bool:
+    """Judged by issues of every age. If so, reading in order fills a page sooner than any index."""
+    last = db.value("SELECT max(num) FROM issues") or 0
+    sample = one_of("num", range(last, 0, -(last // SAMPLED + 1)))
+    held = joined("AND", [sample, db.containing("data", ISSUES.searched, substring)])
+    count: int = db.value(f"SELECT count(*) FROM issues WHERE {held.text}", held.params)
+    return count * ONE_IN >= SAMPLED
+
+
+def _among(db: Database, matches: Sql, *, leads: bool) -> Narrowing:
+    num = "num" if leads else db.unindexed("num")
+    return Narrowing(Sql(f"{num} IN ({matches.text})", matches.params), leads)
 
 
 def words_of(text: str) -> list[str]:

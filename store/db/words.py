@@ -37,6 +37,10 @@ class WordIndex(ABC):
     def test(self, table: Table[Any], words: Sequence[Word]) -> Sql:
         """The same, as a test on a row of the table that was found another way."""
 
+    def issues_around(self, fragment: str) -> Sql | None:
+        """Selects at least the issues with these letters inside a word, if it can tell quickly."""
+        return None
+
 
 class Wanted:
     """Words to look for by reading, with the result that an index would give."""

@@ -13,8 +13,8 @@ from store.tools.tool import Tool, Write
 
 _CONVENTION = ".muster/tracking.json"
 _ANY_CHOICE = (
-    "SELECT 1 FROM settings WHERE name IN ('registered_projects', 'default_backend') "
-    """AND data NOT IN ('[]', '"builtin"')"""
+    "SELECT 1 FROM settings WHERE name = 'registered_projects' AND data != '[]' UNION ALL "
+    """SELECT 1 FROM settings WHERE name = 'default_backend' AND data != '"builtin"'"""
 )
 
 # The mailbox, the chats and the sync wire are the store's, wherever a caller stands.

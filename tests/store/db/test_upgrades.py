@@ -152,6 +152,7 @@ class TestEveryFormat:
         with Tracker(old.open_database(), clock) as tracker:
             lead = Client(tracker, Caller.named("lead"))
             title = lead.get_issue(id="LOCAL-2")["title"]
+            assert "LOCAL-2" in keys(lead.list_issues(query=max(title.split(), key=len)[1:]))
             newer = {lead.new(title) for _ in range(3)}
             assert set(keys(lead.search_issues(query=title))) >= {"LOCAL-2", *newer}
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from store.db.sqlite_words import MOST_SPELLED_OUT
+from store.db.sqlite_words import MOST_AROUND, MOST_SPELLED_OUT
 from tests.support.calling import keys, refused
 
 
@@ -31,6 +31,37 @@ def test_a_substring_may_start_and_end_inside_words(lead, query):
     key = lead.new("Retry on timeout, then retry on-timeout")
     lead.new("A timeout, then a retry")
     assert keys(lead.list_issues(query=query)) == [key]
+
+
+@pytest.mark.parametrize("query", ["YLOPH", "phone.", "x86", "404", "caf"])
+def test_part_of_a_word_is_found_in_old_new_and_edited_issues(lead, query):
+    text = "A xylophone. See linuxx86x, E404 and the décafé"
+    wanted = [lead.new(text)]
+    plain = [lead.new("Plain") for _ in range(41)]
+    lead.save_issue(id=wanted[0], title=f"{text}!")
+    wanted += [lead.new(description=text.replace(query.lower(), f"q{n}{query}")) for n in range(3)]
+    lead.save_issue(id=plain[0], description=f"zz{query}")
+    assert set(keys(lead.list_issues(query=query))) == {*wanted, plain[0]}
+
+
+@pytest.mark.parametrize("query", ["YLOPH", "041"])
+def test_part_of_a_word_or_number_is_found_before_and_after_it_is_indexed(lead, query):
+    key = lead.new("Xylophone 90417")
+    for _ in range(2):
+        assert keys(lead.list_issues(query=query)) == [key]
+        lead.new("Plain")
+
+
+@pytest.mark.parametrize("filler", ["a", "7", "é"])
+def test_part_of_a_word_is_found_past_where_the_index_cuts_it(lead, filler):
+    key = lead.new(description=filler * 40_000 + "needle")
+    assert keys(lead.list_issues(query="eedl")) == [key]
+
+
+def test_part_of_very_many_words_finds_them_all(lead):
+    many = " ".join(f"{n}ish" for n in range(MOST_AROUND + 1))
+    wanted = [lead.new(description=many), lead.new("zzish"), lead.new("Plain")][:2]
+    assert keys(lead.list_issues(query="ish")) == wanted[::-1]
 
 
 @pytest.mark.parametrize("endings", [2, MOST_SPELLED_OUT, MOST_SPELLED_OUT + 2])
