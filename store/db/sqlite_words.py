@@ -1,14 +1,14 @@
 """SQLite's word index, which takes in new rows a batch at a time.
 
-FTS5 writes a piece of index for each transaction, and soon has to merge them: a third of the pages
-of a small write. So the newest rows wait, and until their turn a search reads them.
+FTS5 writes a piece of index for each transaction, and soon has to merge them: a quarter of a small
+write's pages. So the newest rows wait, and until their turn a search reads them.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
 from store.db.database import Database, Sql
-from store.db.folding import folded_words
+from store.db.sqlite_vocabulary import Vocabulary
 from store.db.tables import Table, table_of
 from store.db.words import Wanted, Word, WordIndex
 from store.model.records import Issue
@@ -18,11 +18,8 @@ BATCH_ROWS = 64
 LONG_CHARS = 4_000
 """A longer text does not wait, so that a search never has much to read."""
 MOST_SPELLED_OUT = 32
-MOST_AROUND = 200
-WHOLE_CHARS = 8_000
-"""FTS5 may have cut a longer word. It is known as the empty one, and could hold anything."""
-LEARNT_ONE_BY_ONE = 16
-"""New words are taken from the new rows, unless those are over one in this many of all."""
+BULK_SHARE = 1 / 16
+"""Past this share of all the issues, new ones have their words learnt from the whole index."""
 
 _ISSUES = table_of(Issue)
 
@@ -30,6 +27,7 @@ _ISSUES = table_of(Issue)
 class SqliteWords(WordIndex):
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._vocabulary = Vocabulary(db)
         self._grown: dict[Table[Any], int] = {}
         """Each table that this transaction added to → how many of its rows make a batch."""
 
@@ -57,14 +55,14 @@ class SqliteWords(WordIndex):
         else:
             self._db.execute(f"INSERT INTO {index} (rowid, text) VALUES (?, ?)", (num, new))
             if table is _ISSUES:
-                self._learn(folded_words(new) - folded_words(old))
+                self._vocabulary.learn([new], known=old)
 
     def clear(self, table: Table[Any]) -> None:
         index = f"{table.name}_words"
         self._db.execute(f"INSERT INTO {index} ({index}) VALUES ('delete-all')")
         self._note(table, 0)
         if table is _ISSUES:
-            self._db.execute("DELETE FROM issues_known_words")
+            self._vocabulary.clear()
 
     def matches(self, table: Table[Any], words: Sequence[Word]) -> Sql:
         index = f"{table.name}_words"
@@ -80,16 +78,12 @@ class SqliteWords(WordIndex):
         return Sql(f"+{table.name}.num IN ({matches.text})", matches.params)
 
     def issues_around(self, fragment: str) -> Sql | None:
-        known = "SELECT word FROM issues_known_words WHERE"
-        if fragment.isdecimal() or self._db.value(f"{known} word = ''") is not None:
-            return None
-        around = f"{known} instr(word, ?) LIMIT {MOST_AROUND}"
-        if len(found := list(self._db.execute(around, (fragment.lower(),)))) == MOST_AROUND:
+        if (words := self._vocabulary.around(fragment)) is None:
             return None
         return Sql(
             "SELECT rowid AS num FROM issues_words WHERE issues_words MATCH ? "
             f"UNION ALL SELECT num FROM issues WHERE num > ({_upto(_ISSUES)})",
-            (" OR ".join(f'"{word}"' for (word,) in found or [(fragment,)]),),
+            (" OR ".join(f'"{word}"' for word in words or [fragment]),),
         )
 
     def _catch_up(self, table: Table[Any], batch_rows: int) -> None:
@@ -98,17 +92,11 @@ class SqliteWords(WordIndex):
         if last - upto < batch_rows:
             return
         self._db.execute(f"INSERT INTO {table.name}_words (rowid, text) {_waiting(table)}")
-        if table is _ISSUES and (last - upto) * LEARNT_ONE_BY_ONE > last:
-            self._db.execute(_learning("SELECT term FROM issues_distinct_words"))
+        if table is _ISSUES and last - upto > last * BULK_SHARE:
+            self._vocabulary.learn_the_index()
         elif table is _ISSUES:
-            texts = (text for _, text in self._db.execute(_waiting(table)))
-            self._learn(set().union(*map(folded_words, texts)))
+            self._vocabulary.learn(text for _, text in self._db.execute(_waiting(table)))
         self._note(table, last)
-
-    def _learn(self, words: set[str]) -> None:
-        """None is forgotten: a word that no issue has any more finds nothing."""
-        learning = _learning("SELECT value AS term FROM json_each(?)")
-        self._db.execute(learning, (encode(list(words)),))
 
     def _note(self, table: Table[Any], upto: int) -> None:
         self._db.execute("UPDATE indexed_words SET upto = ? WHERE name = ?", (upto, table.name))
@@ -128,15 +116,6 @@ class SqliteWords(WordIndex):
                 return "(" + " OR ".join(f'"{each}"' for each in terms or [start]) + ")"
             terms.append(term)
         return f'"{start}"*'
-
-
-def _learning(terms: str) -> str:
-    """Only words with a letter are kept, since every key brings a new number."""
-    too_long = f"length(term) > {WHOLE_CHARS}"
-    return (
-        f"INSERT OR IGNORE INTO issues_known_words SELECT iif({too_long}, '', term) "
-        f"FROM ({terms}) WHERE term GLOB '*[a-z]*' OR {too_long}"
-    )
 
 
 def _upto(table: Table[Any]) -> str:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from store.db.database import Sql
@@ -46,12 +45,7 @@ class Wanted:
     """Words to look for by reading, with the result that an index would give."""
 
     def __init__(self, words: Sequence[Word]) -> None:
-        self._words = words
-
-    @cached_property
-    def _needles(self) -> list[str]:
-        """Folding is slow to start, and often there is nothing to read."""
-        return [f" {w}" + " " * whole for text, whole in self._words for w in folded_words(text)]
+        self._needles = [f" {w}" + " " * whole for text, whole in words for w in folded_words(text)]
 
     def are_in(self, text: str) -> bool:
         text = f" {folded(text)} "

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from store.db import migrations, rows, sqlite_words
+from store.db.folding import as_sqlite_folds, folded
 from store.db.issue_search import COMMENTS
 from store.db.records import Records
 from store.db.sqlite import Sqlite
@@ -90,3 +91,8 @@ def test_new_issues_are_indexed_a_batch_at_a_time(tracker, lead, batches_of_four
 def test_a_long_text_does_not_wait(tracker, lead, batches_of_four):
     lead.new(description="word " * sqlite_words.LONG_CHARS)
     assert indexed(tracker) == 1
+
+
+def test_ascii_is_folded_as_sqlite_folds_it():
+    characters = "".join(map(chr, range(1, 128)))
+    assert folded(characters) == characters.translate(as_sqlite_folds(characters))

@@ -2,7 +2,8 @@
 
 import pytest
 
-from store.db.sqlite_words import MOST_AROUND, MOST_SPELLED_OUT
+from store.db.sqlite_vocabulary import MOST_AROUND
+from store.db.sqlite_words import MOST_SPELLED_OUT
 from tests.support.calling import keys, refused
 
 

@@ -6,7 +6,7 @@ INSERT INTO indexed_words SELECT 'comments', coalesce(max(num), 0) FROM comments
 INSERT INTO issues_words (issues_words, rank) VALUES ('hashsize', 12000000);
 INSERT INTO comments_words (comments_words, rank) VALUES ('hashsize', 12000000);
 
--- The words of the issues' index again, in a form that can be read through quickly.
+-- The words of the issues' index again, in a form that can be read through (sqlite_vocabulary.py).
 CREATE VIRTUAL TABLE issues_distinct_words USING fts5vocab (issues_words, row);
 CREATE TABLE issues_known_words (word TEXT PRIMARY KEY) WITHOUT ROWID;
 INSERT OR IGNORE INTO issues_known_words

@@ -1,0 +1,51 @@
+"""The words in the issues' index, listed so that those around a fragment can be found.
+
+FTS5 finds a word only by its start. The list grows far more slowly than the text, since words with
+no letter are left out. None is ever forgotten: one that no issue has any more finds nothing.
+"""
+
+from collections.abc import Iterable
+
+from store.db.database import Database, Params
+from store.db.folding import folded_words
+from store.model.shape import encode
+
+MOST_AROUND = 200
+WHOLE_CHARS = 8_000
+"""FTS5 may have cut a longer word. It is listed as the empty one, and could hold anything."""
+
+
+class Vocabulary:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def learn(self, texts: Iterable[str], *, known: str = "") -> None:
+        words = set[str]()
+        for text in texts:
+            words |= folded_words(text)
+        new = encode(list(words - folded_words(known)))
+        self._insert("SELECT value AS term FROM json_each(?)", (new,))
+
+    def learn_the_index(self) -> None:
+        """Quicker than `learn`, for a good part of all the issues."""
+        self._insert("SELECT term FROM issues_distinct_words")
+
+    def clear(self) -> None:
+        self._db.execute("DELETE FROM issues_known_words")
+
+    def around(self, fragment: str) -> list[str] | None:
+        """Every word that holds these ASCII letters and digits, or None if that cannot be told."""
+        known = "SELECT word FROM issues_known_words WHERE"
+        if fragment.isdecimal() or self._db.value(f"{known} word = ''") is not None:
+            return None
+        holding = f"{known} instr(word, ?) LIMIT {MOST_AROUND}"
+        words = [word for (word,) in self._db.execute(holding, (fragment.lower(),))]
+        return words if len(words) < MOST_AROUND else None
+
+    def _insert(self, terms: str, params: Params = ()) -> None:
+        too_long = f"length(term) > {WHOLE_CHARS}"
+        self._db.execute(
+            f"INSERT OR IGNORE INTO issues_known_words SELECT iif({too_long}, '', term) "
+            f"FROM ({terms}) WHERE term GLOB '*[a-z]*' OR {too_long}",
+            params,
+        )
