@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from contextlib import closing
 from functools import cache
 
-
 _FOLDING = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
 """Character → what it is in a word, or a space if it ends one. Beyond ASCII, SQLite is asked."""
 
