@@ -19,14 +19,16 @@ from store.backup.checkup import Finding, bytes_under
 from store.backup.contents import cause_of
 from store.backup.restore import BACKUPS
 from store.db.database import Database
-from store.db.migrations import FORMAT
 from store.db.sqlite import Sqlite
 from store.home import Home
 from store.journal.tracker import Tracker
 from store.model.refusals import Damaged, Refusal, Unavailable
 from store.model.shape import as_json
 from store.providers import whereabouts
-from syncclient.replica import Replica
+from syncclient import replica
+from syncclient.entry import PENDING
+from syncclient.outbox import Outbox
+from syncclient.pool import read_state
 
 MARKS: dict[str, tuple[str, Tone]] = {
     "ok": ("✓", "good"),
@@ -35,6 +37,7 @@ MARKS: dict[str, tuple[str, Tone]] = {
 }
 NAME_COLUMNS = 10
 STALE_SECONDS = 24 * 3600
+BEFORE_UPGRADES = "*.format-*.db"
 
 
 @click.command(epilog=examples("muster doctor", "muster doctor --json"))
@@ -42,8 +45,8 @@ STALE_SECONDS = 24 * 3600
 def doctor(session: Session) -> None:
     """Say which store is in use and why, and prove that it is whole.
 
-    It checks the database, the hash chains, the evidence and the outbox, and names the fix for
-    each problem. It exits 3 if there is one.
+    It checks the database, the hash chains, the search index, the evidence and the outbox, and
+    names the fix for each problem. It exits 3 if there is one.
     """
     findings = list(_findings(session))
     problems = [each for each in findings if each.status == "problem"]
@@ -66,7 +69,7 @@ def _findings(session: Session) -> Iterator[Finding]:
         yield from _backend(home)
         yield from checkup.examine_sides(home)
         yield from checkup.examine(home)
-    yield from _outbox(session.pool)
+    yield _outbox(session.pool)
     yield _sizes(home)
 
 
@@ -127,7 +130,7 @@ def _backend(home: Home) -> Iterator[Finding]:
     has_store = home.database_url or home.store.exists()
     with suppress(Unavailable), closing(home.open_database() if has_store else _blank()) as db:
         with db.reading():
-            if db.format_version() != FORMAT:
+            if not checkup.is_readable(db.format_version()):
                 return
         here = whereabouts.of_folder(db, Path.cwd())
         others = [each for each in whereabouts.of_projects(db) if each.project != here.project]
@@ -145,34 +148,40 @@ def _blank() -> Database:
     return Tracker(Sqlite(None)).db
 
 
-def _outbox(pool: Path) -> Iterator[Finding]:
+def _outbox(pool: Path) -> Finding:
+    """Read as it stands: opening it as a `Replica` would upgrade it."""
     if not pool.exists():
-        yield Finding("outbox", "ok", "empty", None, {"pending": 0, "refused": 0, "held": 0})
-        return
+        return _queued()
     try:
-        with Replica(pool) as replica:
-            status = replica.status()
-            with replica.db.reading():
-                checkup.require_sound_pages(replica.db)
+        with closing(Sqlite(pool)) as db, db.reading():
+            if (version := db.format_version()) > replica.FORMAT:
+                return checkup.too_new("outbox", version, replica.FORMAT)
+            if not version:
+                return _queued()
+            checkup.require_sound_pages(db)
+            pending, refused, held = map(Outbox(db).count, (PENDING, ("refused",), ("held",)))
+            return _queued(pending, refused, held, read_state(db).synced_at)
     except Damaged as damage:
         fix = (
             f"close Muster and move {shown(pool)} aside: the copy of the store is fetched "
             "again, but edits and drafts that were never sent stay in that file"
         )
-        yield Finding("outbox", "problem", cause_of(damage), fix)
-        return
+        return Finding("outbox", "problem", cause_of(damage), fix)
     except Unavailable as fault:
-        yield checkup.failure("outbox", fault)
-        return
-    counts = {"pending": status.pending, "refused": status.refused, "held": status.held}
+        return checkup.failure("outbox", fault)
+
+
+def _queued(
+    pending: int = 0, refused: int = 0, held: int = 0, synced_at: str | None = None
+) -> Finding:
+    counts = {"pending": pending, "refused": refused, "held": held}
     detail = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "empty"
-    detail += f"; last synced {relative(status.synced_at)}" if status.synced_at else ""
-    if status.refused or status.held:
-        yield Finding("outbox", "warning", detail, "settle them with `muster outbox`", counts)
-    elif status.pending:
-        yield Finding("outbox", "warning", detail, "send them with `muster sync`", counts)
-    else:
-        yield Finding("outbox", "ok", detail, None, counts)
+    detail += f"; last synced {relative(synced_at)}" if synced_at else ""
+    if refused or held:
+        return Finding("outbox", "warning", detail, "settle them with `muster outbox`", counts)
+    if pending:
+        return Finding("outbox", "warning", detail, "send them with `muster sync`", counts)
+    return Finding("outbox", "ok", detail, None, counts)
 
 
 def _sizes(home: Home) -> Finding:
@@ -180,7 +189,10 @@ def _sizes(home: Home) -> Finding:
     places["backends"] = home.folder / sides.FOLDER
     sizes = {name: bytes_under(path) for name, path in places.items()}
     sizes["backups"] = bytes_under(home.folder / BACKUPS)
-    sizes["backups"] += sum(map(bytes_under, home.folder.glob("*.format-*.db")))
+    sizes["backups"] += sum(map(bytes_under, home.folder.glob(BEFORE_UPGRADES)))
+    of_sides = sum(map(bytes_under, places["backends"].glob(BEFORE_UPGRADES)))
+    sizes["backups"] += of_sides
+    sizes["backends"] -= of_sides
     detail = ", ".join(f"{name} {size(count)}" for name, count in sizes.items() if count)
     unfinished = [*home.evidence.glob(".muster-*.part"), *home.folder.glob(".verifying-*")]
     if stale := [each for each in unfinished if each.stat().st_mtime < time.time() - STALE_SECONDS]:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from store.backup import sides
 from store.backup.contents import Stored, cause_of
+from store.backup.word_check import faulty_indexes
 from store.db.database import Database
 from store.db.migrations import FORMAT
 from store.db.records import Records
@@ -41,50 +42,69 @@ def examine(home: Home) -> Iterator[Finding]:
         with closing(home.open_database()) as db:
             with db.reading():
                 version = db.format_version()
-            yield _format(version)
-            if version == FORMAT:
-                store = Stored.at(home, db)
-                checks = {"database": _database, "chains": _chains, "records": _records}
-                for name, check in (checks | {"evidence": _evidence}).items():
-                    yield _safely(name, check, store)
+            yield _format(version, db)
+            if is_readable(version):
+                yield from _checks(Stored.at(home, db), version)
     except Unavailable as fault:
         yield failure("database", fault)
+
+
+def is_readable(version: int) -> bool:
+    """An older store is examined as it stands, since damage may be what stops its upgrade."""
+    return 0 < version <= FORMAT
+
+
+def _checks(store: Stored, version: int) -> Iterator[Finding]:
+    yield _safely("database", _database, store)
+    yield _safely("chains", _chains, store)
+    yield (records := _safely("records", _records, store))
+    if records.status == "ok" and store.db.dialect == "sqlite":
+        # An export is of an upgraded store, and an index that cannot be read stops the upgrade.
+        yield _safely("search", _search, store, REBUILD if version == FORMAT else RESTORE)
+    yield _safely("evidence", _evidence, store)
 
 
 def examine_sides(home: Home) -> Iterator[Finding]:
     """Side storage is named only when it is at fault."""
     try:
-        list(sides.with_work(home.folder))
+        list(sides.with_work(home.folder, upgrade=False))
     except Damaged as damage:
         yield Finding("backend", "problem", cause_of(damage), sides.REMEDY)
     except Unavailable as fault:
         yield failure("backend", fault)
 
 
-def failure(name: str, fault: Unavailable) -> Finding:
+def failure(name: str, fault: Unavailable, cure: str = RESTORE) -> Finding:
     if isinstance(fault, Damaged):
-        return Finding(name, "problem", cause_of(fault), RESTORE)
+        return Finding(name, "problem", cause_of(fault), cure)
     return Finding(name, "problem", fault.detail)
 
 
-def _safely(name: str, check: Callable[[Stored], Finding], store: Stored) -> Finding:
+def _safely(
+    name: str, check: Callable[[Stored], Finding], store: Stored, cure: str = RESTORE
+) -> Finding:
     try:
         with store.db.reading():
             return check(store)
     except Unavailable as fault:
-        return failure(name, fault)
+        return failure(name, fault, cure)
 
 
-def _format(version: int) -> Finding:
+def too_new(name: str, version: int, latest: int) -> Finding:
+    detail = f"format {version}, written by a newer Muster; this one reads up to {latest}"
+    return Finding(name, "problem", detail, "upgrade Muster", {"format": version})
+
+
+def _format(version: int, db: Database) -> Finding:
     facts = {"format": version}
     if version > FORMAT:
-        detail = f"{version}, written by a newer Muster; this one reads up to {FORMAT}"
-        return Finding("format", "problem", detail, "upgrade Muster", facts)
+        return too_new("format", version, FORMAT)
     if version == 0:
         fix = "the next command starts a new store here; if it held work, " + RESTORE
         return Finding("format", "warning", "the database is empty", fix, facts)
     if version < FORMAT:
-        fix = "any other command upgrades it, after a backup; then run `muster doctor` again"
+        backup = "after a backup" if db.dialect == "sqlite" else "so run `pg_dump` first"
+        fix = f"stop every older Muster that uses it; any other command then upgrades it, {backup}"
         return Finding("format", "warning", f"{version}, older than {FORMAT}", fix, facts)
     return Finding("format", "ok", str(version), None, facts)
 
@@ -159,6 +179,13 @@ def _mark(pairs: Iterator[tuple[Any, ...]]) -> int:
     for pair in pairs:
         mark ^= hash(pair)
     return mark
+
+
+def _search(store: Stored) -> Finding:
+    if faulty := list(faulty_indexes(store.db)):
+        detail = f"the word index disagrees with the {' and '.join(faulty)}"
+        return Finding("search", "problem", detail, f"stop any older Muster, and {REBUILD}")
+    return Finding("search", "ok", "the word index agrees with every issue and comment")
 
 
 def _evidence(store: Stored) -> Finding:

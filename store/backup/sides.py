@@ -24,10 +24,11 @@ Sides = dict[str, Database]
 REMEDY = "once that file is moved aside, Muster starts it anew or restores it from an export"
 
 
-def open_side(home_folder: Path, side_id: str) -> Database:
-    """In today's format, unless it is new and has no tables yet."""
+def open_side(home_folder: Path, side_id: str, *, upgrade: bool = True) -> Database:
+    """With `upgrade` it is in today's format, unless it has no tables yet. A newer is refused."""
     side = Sqlite(home_folder / FOLDER / f"{side_id}.db", REMEDY)
-    if side.format_version() not in (0, migrations.FORMAT):
+    version = side.format_version()
+    if version > migrations.FORMAT or (upgrade and 0 < version < migrations.FORMAT):
         migrations.migrate(side, scripts=migrations.RECORD_SCRIPTS)
     return side
 
@@ -49,11 +50,12 @@ def _require_sound(side: Database) -> None:
         raise Damaged.by(side.name, verdict.rpartition("\n")[2], REMEDY)
 
 
-def with_work(home_folder: Path) -> Iterator[tuple[str, Database]]:
+def with_work(home_folder: Path, *, upgrade: bool = True) -> Iterator[tuple[str, Database]]:
     """One at a time, each found sound and inside a transaction."""
     for path in sorted((home_folder / FOLDER).glob("*.db")):
         if is_uuid(path.stem):
-            with closing(open_side(home_folder, path.stem)) as side, side.reading():
+            side = open_side(home_folder, path.stem, upgrade=upgrade)
+            with closing(side), side.reading():
                 if holds_work(side):
                     _require_sound(side)
                     yield path.stem, side

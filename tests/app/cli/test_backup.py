@@ -10,10 +10,13 @@ from contextlib import closing
 
 import pytest
 
+from store.backup import sides
+from store.db import migrations, settings
 from store.model.actors import Caller
+from store.model.ids import random_id
 from store.service.desk import Desk
 from syncclient.replica import Replica
-from tests.fixtures.make import sync
+from tests.fixtures.make import FOLDER, sync
 from tests.support.serving import serving
 
 
@@ -229,6 +232,63 @@ def test_doctors_fix_for_a_stale_index_works(muster, backup, home, script):
     assert muster.json("doctor")["ok"] and len(muster.keys("list")) == 2
 
 
+@pytest.fixture
+def indexed(muster):
+    """An issue and a comment that the word indexes hold, and an issue that waits for its turn."""
+    long = "Ünïcode e\u0301 漢字 " + "x" * 40_000
+    muster("new", "Walrus", "-d", long)
+    muster("comment", "LOCAL-1", f"Pelican {long}")
+    muster.new("Waiting")
+    assert checks(muster)["search"]["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "INSERT INTO comments_words (comments_words) VALUES ('delete-all')",
+        "INSERT INTO issues_words (rowid, text) VALUES (2, 'walrus')",
+        "UPDATE indexed_words SET upto = upto + 1 WHERE name = 'comments'",
+        "DELETE FROM issues_known_words WHERE word = 'walrus'",
+        "DELETE FROM issues_words_data WHERE id > 10",
+    ],
+)
+def test_doctor_finds_a_wrong_word_index_and_its_fix_works(muster, home, indexed, script):
+    run_sql(home.store, script)
+    assert "muster export" in checks(muster, code=3)["search"]["fix"]
+    muster("export", "backup.zip")
+    muster("restore", "backup.zip", "--yes", at_terminal=True)
+    assert muster.json("doctor")["ok"]
+    assert muster.keys("search", "walrus") == muster.keys("search", "pelican") == ["LOCAL-1"]
+
+
+@pytest.mark.parametrize("version", range(1, migrations.FORMAT))
+def test_doctor_examines_an_older_home_and_upgrades_none_of_it(muster, home, version):
+    def files():
+        return {path: path.read_bytes() for path in home.folder.rglob("*") if path.is_file()}
+
+    shutil.unpack_archive(FOLDER / f"format-{version}.zip", home.folder)
+    home.folder.chmod(0o700)
+    with closing(sides.open_side(home.folder, random_id())) as side:
+        migrations.migrate(side, latest=version, scripts=migrations.RECORD_SCRIPTS)
+        settings.write(side, sides.WRITTEN, "Before the upgrade")
+    before, found = files(), checks(muster)
+    assert files() == before
+    assert {name for name in found if found[name]["status"] != "ok"} == {"format", "outbox"}
+    assert found.keys() >= {"backend", "database", "chains", "records", "search", "evidence"}
+    assert found["outbox"]["facts"]["pending"] == 3
+
+    muster("export", "upgraded.zip")
+    copies = [path.stat().st_size for path in home.folder.rglob(f"*.format-{version}.db")]
+    assert (len(copies), sum(copies)) == (2, checks(muster)["sizes"]["facts"]["backups"])
+
+
+def test_doctor_names_the_damage_that_stops_an_upgrade(muster, home):
+    shutil.unpack_archive(FOLDER / "format-1.zip", home.folder)
+    wreck_page(home)
+    assert "muster doctor" in muster.refused("list", code=3)["message"]
+    assert "muster restore" in checks(muster, code=3)["database"]["fix"]
+
+
 def test_doctor_names_an_unreadable_record_a_newer_format_and_open_files(muster, backup, home):
     run_sql(home.store, "UPDATE issues SET data = '{' WHERE key = 'local-2'")
     assert "cannot read issue" in checks(muster, code=3)["records"]["detail"]
@@ -252,6 +312,8 @@ def test_doctor_shows_the_outbox_even_if_it_is_damaged(muster, backup, home, clo
         replica.edit("save_issue", {"id": "LOCAL-1", "priority": 1})
     outbox = checks(muster)["outbox"]
     assert (outbox["facts"]["pending"], outbox["status"]) == (1, "warning")
+    run_sql(home.client, "PRAGMA user_version = 99")
+    assert checks(muster, code=3)["outbox"]["fix"] == "upgrade Muster"
     home.client.write_bytes(b"junk" * 1000)
     assert "never sent" in checks(muster, code=3)["outbox"]["fix"]
 
