@@ -80,6 +80,7 @@ class _Bead(Struct, gc=False):
     dependencies: list[_Dependency] | None = None
     dependency_count: int | None = None
     comments: list[_Comment] | None = None
+    comment_count: int | None = None
 
 
 def looks_like(record: Json) -> bool:
@@ -94,7 +95,7 @@ class Beads(Reader):
         self._records = records
 
     def records(self) -> Iterator[Item]:
-        for where, bead in converted(self._records, _Bead, self.note):
+        for where, bead in converted(self._issues(), _Bead, self.note):
             key = str(bead.id).strip()
             if not (0 < len(key) <= limits.NAME_CHARS and key.isprintable()):
                 self.note(where, "it has no usable `id`", "issue")
@@ -106,6 +107,15 @@ class Beads(Reader):
                 yield self._issue(key, bead)
                 said = ((c.created_at, self.person(c.author), c.text) for c in bead.comments or ())
                 yield from self.comments(key, said)
+                if bead.comment_count and not bead.comments:
+                    self.note(key, "the file counts its comments, but does not hold them")
+
+    def _issues(self) -> Iterator[Located]:
+        for where, record in self._records:
+            if record and record.get("_type") == "memory":
+                self.note(where, "a memory of `bd remember` is not an issue, and was left out")
+            else:
+                yield where, record
 
     def _issue(self, key: str, bead: _Bead) -> Issue:
         status, category = self._status(key, bead)

@@ -108,16 +108,19 @@ def _reader(
 def _what_is_wrong(file: IO[str], first: Json | None) -> str:
     if first and "message" in first and "documentation_url" in first:
         return f"it holds an error from GitHub ({str(first['message'])[:200]!r}); fetch it again"
-    if (
-        first
-        and first.keys() & {"title", "body"}
-        and not first.keys() & {"id", "identifier", "key"}
-    ):
-        return "its issues have no `number` or `id`; add `number` to the fields after --json"
+    if first and _lacks_only_a_number(first):
+        return "its issues have no `number`; add `number` to the fields after --json"
     file.seek(0)
     if not file.read(1000).strip("[] \t\r\n"):
         return f"it holds no issues; {EXPECTED}"
     return f"it is not a kind of file that Muster reads; {EXPECTED}"
+
+
+def _lacks_only_a_number(record: Json) -> bool:
+    """The `id` that `gh` prints is GitHub's own, and says nothing of the issue's number."""
+    is_keyless = not record.keys() & {"id", "identifier", "key"}
+    is_from_gh = str(record.get("id")).startswith(("I_", "MDU6SXNzdWU"))
+    return is_from_gh or (is_keyless and bool(record.keys() & {"title", "body"}))
 
 
 @contextmanager

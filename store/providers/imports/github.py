@@ -179,17 +179,19 @@ class GitHub(Reader):
         return f"{repository}#{number}", f"{repository.partition('/')[2]}-{number}"
 
     def _set_status(self, issue: Issue, each: _Issue) -> None:
-        if not each.state and each.closed is None and each.closed_at is UNSET:
-            self.note(str(issue.key), "the file has no `state`, so a new issue counts as open")
-            return
+        state, reason = (each.state or "").strip().lower(), (each.state_reason or "").lower()
+        if not state and each.closed is None and each.closed_at is UNSET:
+            if reason not in ("completed", "reopened", *CLOSED_AS):
+                self.note(str(issue.key), "the file has no `state`, so a new issue counts as open")
+                return
+            state = "open" if reason == "reopened" else "closed"
         closed_at = self.time(str(issue.key), each.closed_at or None)
-        state = (each.state or "").strip().lower()
         is_closed = state != "open" and bool(state == "closed" or each.closed or closed_at)
-        name, category = CLOSED_AS.get((each.state_reason or "").lower(), ("Done", "completed"))
+        name, category = CLOSED_AS.get(reason, ("Done", "completed"))
         if not is_closed:
             name, category = "Todo", "unstarted"
         issue.status = self.status(name, category)
-        issue.closed_somehow = is_closed and not each.state_reason
+        issue.closed_somehow = is_closed and not reason
         if each.closed_at is not UNSET or not is_closed:
             issue.completed_at = closed_at if category == "completed" else None
             issue.canceled_at = closed_at if category in ("canceled", "duplicate") else None

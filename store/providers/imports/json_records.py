@@ -15,7 +15,7 @@ S = TypeVar("S", bound=msgspec.Struct)
 READ_CHARS = 256 * 1024
 RECORD_CHARS = 64 * 1024 * 1024
 
-_BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]\ufeff]+|(?:```|//|#).*\n)*+")
+_BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]\ufeff]+|(?:```|//|#).*)*+")
 """The punctuation of lists, and the fences and remarks that pasted JSON comes with."""
 _FIELD_AT_FAULT = re.compile(r"`\$\.(\w+)")
 _LIST = re.compile(r"\[\s*\{")

@@ -46,6 +46,7 @@ def test_it_reads_standard_input(muster):
         (b"id,title\n1,Dune\n", "no row has an ID"),
         (b"Team,Title,Status,Priority,Labels,Created\n", "no `ID` column"),
         (b'[{"title": "No number"}]', "add `number`"),
+        (b'[{"id": "I_kwDOAbc", "title": "No number", "state": "OPEN"}]', "add `number`"),
         (b'{"message": "Bad credentials", "documentation_url": ""}', "Bad credentials"),
         (b"PK\x03\x04 a workbook", "spreadsheet"),
         (gzip.compress(b"{}", mtime=0), "gunzip"),

@@ -140,6 +140,7 @@ def test_text_that_cannot_be_stored_is_mended_and_reported(bring, show):
         lambda records: json.dumps(records, indent=2),
         lambda records: "\n".join(json.dumps(record, indent=2) for record in records),
         lambda records: f"```json\n// exported today\n{lines(*records)}```\n",
+        lambda records: f"```json\n{json.dumps(records)}\n```",
     ],
 )
 def test_it_reads_the_same_however_the_file_was_saved(bring, saved):
@@ -152,6 +153,19 @@ def test_a_listing_that_only_counts_links_removes_none(bring, show):
     bring(lines(bead("bd-1"), bead("bd-2", needs=["bd-1"])))
     bring([bead("bd-2", dependency_count=1)])
     assert related(show("bd-2"), "blockedBy") == ["bd-1"]
+
+
+def test_memories_and_comments_that_are_only_counted_are_named_as_left_out(bring):
+    said = [{"author": "Ada", "text": "Here"}]
+    result = bring(
+        lines(
+            bead("bd-1", _type="issue", comment_count=2),
+            bead("bd-2", _type="issue", comment_count=1, comments=said),
+            {"_type": "memory", "key": "branches", "value": "Only main"},
+        )
+    )
+    assert totals(result) == (2, 0, 0, 0)
+    assert (noted(result, "a memory"), noted(result, "its comments")) == (["line 3"], ["bd-1"])
 
 
 def test_nobody_becomes_the_owner_or_a_worker_by_a_name(bring, show, lead, lark):

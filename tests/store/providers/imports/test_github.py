@@ -78,6 +78,13 @@ def test_any_choice_of_fields_adds_up_and_erases_nothing(bring, show, field):
     assert show("GH-7") == whole
 
 
+def test_a_reason_shows_the_state_in_a_file_that_has_none(bring, show):
+    states = {"COMPLETED": "Done", "NOT_PLANNED": "Canceled", "REOPENED": "Todo", "": "Todo"}
+    result = bring([{"number": n, "stateReason": reason} for n, reason in enumerate(states, 1)])
+    assert [show(f"GH-{n}")["state"] for n in (1, 2, 3, 4)] == list(states.values())
+    assert noted(result, "no `state`") == ["GH-4"]
+
+
 @pytest.mark.parametrize(
     "pages",
     [
