@@ -69,7 +69,9 @@ class Replica:
         self.outbox = Outbox(self.db)
         self.notes = Notes(self.db)
         migrations.migrate(self.db, lambda: pool.create(self.db), schema=SCHEMA, latest=FORMAT)
-        if self.state().record_format < migrations.FORMAT:
+        held = self.state().record_format
+        migrations.require_supported(self.db, held, migrations.FORMAT)
+        if held < migrations.FORMAT:
             with self.changing() as state:
                 pool.upgrade(self.db, state)
 

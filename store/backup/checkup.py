@@ -184,7 +184,7 @@ def _mark(pairs: Iterator[tuple[Any, ...]]) -> int:
 def _search(store: Stored) -> Finding:
     if faulty := list(faulty_indexes(store.db)):
         detail = f"the word index disagrees with the {' and '.join(faulty)}"
-        return Finding("search", "problem", detail, f"stop any older Muster, and {REBUILD}")
+        return Finding("search", "problem", detail, REBUILD)
     return Finding("search", "ok", "the word index agrees with every issue and comment")
 
 

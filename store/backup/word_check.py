@@ -26,7 +26,7 @@ def _is_sound(db: Database, table: Table[Any]) -> bool:
     last = db.value(f"SELECT coalesce(max(num), 0) FROM {table.name}")
     if db.format_version() < _BATCHED_SINCE:
         return _mark_of_index(db, table) == _mark_of_rows(db, table, last)
-    upto = db.value("SELECT upto FROM indexed_words WHERE name = ?", (table.name,))
+    upto = db.value("SELECT upto FROM word_index_progress WHERE name = ?", (table.name,))
     if upto is None or upto > last or (table.name == "issues" and _has_unlisted_words(db)):
         return False
     return _mark_of_index(db, table) == _mark_of_rows(db, table, upto)

@@ -51,11 +51,14 @@ def _run_scripts(db: Database, folder: Path, pattern: str) -> None:
 
 
 def _supported_version(db: Database, latest: int) -> int:
-    version = db.format_version()
+    require_supported(db, version := db.format_version(), latest)
+    return version
+
+
+def require_supported(db: Database, version: int, latest: int) -> None:
     if version > latest:
         raise Unavailable(
             f"{db.name} is in format {version}, written by a newer Muster; this one reads up to "
             f"format {latest}, so upgrade Muster",
             "format_too_new",
         )
-    return version

@@ -43,7 +43,7 @@ class SqliteWords(WordIndex):
 
     def replace(self, table: Table[Any], record_id: str, old: str, new: str | None) -> None:
         self._catch_up(table, 1)
-        index = f"{table.name}_words"
+        index = f"{table.name}_word_index"
         num = self._db.value(f"SELECT num FROM {table.name} WHERE id = ?", (record_id,))
         self._db.execute(
             f"INSERT INTO {index} ({index}, rowid, text) VALUES ('delete', ?, ?)", (num, old)
@@ -58,14 +58,14 @@ class SqliteWords(WordIndex):
                 self._vocabulary.learn([new], known=old)
 
     def clear(self, table: Table[Any]) -> None:
-        index = f"{table.name}_words"
+        index = f"{table.name}_word_index"
         self._db.execute(f"INSERT INTO {index} ({index}) VALUES ('delete-all')")
         self._note(table, 0)
         if table is _ISSUES:
             self._vocabulary.clear()
 
     def matches(self, table: Table[Any], words: Sequence[Word]) -> Sql:
-        index = f"{table.name}_words"
+        index = f"{table.name}_word_index"
         query = " AND ".join(self._spelled_out(table, word) for word in words)
         indexed = f"SELECT rowid AS num FROM {index} WHERE {index} MATCH ?"
         wanted = Wanted(words)
@@ -81,7 +81,7 @@ class SqliteWords(WordIndex):
         if (words := self._vocabulary.around(fragment)) is None:
             return None
         return Sql(
-            "SELECT rowid AS num FROM issues_words WHERE issues_words MATCH ? "
+            "SELECT rowid AS num FROM issues_word_index WHERE issues_word_index MATCH ? "
             f"UNION ALL SELECT num FROM issues WHERE num > ({_upto(_ISSUES)})",
             (" OR ".join(f'"{word}"' for word in words or [fragment]),),
         )
@@ -91,7 +91,7 @@ class SqliteWords(WordIndex):
         ((upto, last),) = self._db.execute(state)
         if last - upto < batch_rows:
             return
-        self._db.execute(f"INSERT INTO {table.name}_words (rowid, text) {_waiting(table)}")
+        self._db.execute(f"INSERT INTO {table.name}_word_index (rowid, text) {_waiting(table)}")
         if table is _ISSUES and last - upto > last * BULK_SHARE:
             self._vocabulary.learn_the_index()
         elif table is _ISSUES:
@@ -99,7 +99,9 @@ class SqliteWords(WordIndex):
         self._note(table, last)
 
     def _note(self, table: Table[Any], upto: int) -> None:
-        self._db.execute("UPDATE indexed_words SET upto = ? WHERE name = ?", (upto, table.name))
+        self._db.execute(
+            "UPDATE word_index_progress SET upto = ? WHERE name = ?", (upto, table.name)
+        )
 
     def _spelled_out(self, table: Table[Any], word: Word) -> str:
         """A prefix as the few words that it starts, where they are few.
@@ -119,7 +121,7 @@ class SqliteWords(WordIndex):
 
 
 def _upto(table: Table[Any]) -> str:
-    return f"SELECT upto FROM indexed_words WHERE name = '{table.name}'"
+    return f"SELECT upto FROM word_index_progress WHERE name = '{table.name}'"
 
 
 def _waiting(table: Table[Any]) -> str:

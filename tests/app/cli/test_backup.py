@@ -245,11 +245,11 @@ def indexed(muster):
 @pytest.mark.parametrize(
     "script",
     [
-        "INSERT INTO comments_words (comments_words) VALUES ('delete-all')",
-        "INSERT INTO issues_words (rowid, text) VALUES (2, 'walrus')",
-        "UPDATE indexed_words SET upto = upto + 1 WHERE name = 'comments'",
+        "INSERT INTO comments_word_index (comments_word_index) VALUES ('delete-all')",
+        "INSERT INTO issues_word_index (rowid, text) VALUES (2, 'walrus')",
+        "UPDATE word_index_progress SET upto = upto + 1 WHERE name = 'comments'",
         "DELETE FROM issues_known_words WHERE word = 'walrus'",
-        "DELETE FROM issues_words_data WHERE id > 10",
+        "DELETE FROM issues_word_index_data WHERE id > 10",
     ],
 )
 def test_doctor_finds_a_wrong_word_index_and_its_fix_works(muster, home, indexed, script):

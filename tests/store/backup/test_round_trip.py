@@ -72,7 +72,7 @@ def test_that_property_reaches_every_read_tool_and_every_kind_of_record(home, tr
 
 
 def test_each_table_is_carried_rebuilt_or_known_to_be_the_hosts(tracker):
-    query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE '%_words%'"
+    query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE '%word%'"
     tables = {name for (name,) in tracker.db.execute(query)}
     tables -= {name for table in TABLES for name in (table.name, *table.lists)}
     tables -= {*contents.JOURNAL_TABLES, *contents.PASSING_TABLES, *contents.HOST_TABLES}

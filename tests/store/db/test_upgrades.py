@@ -116,6 +116,21 @@ def test_a_newer_store_or_pool_is_refused_and_left_alone(home, tracker, upgrade)
     assert version_of(tracker.db) == NEXT
 
 
+def test_a_pool_of_newer_records_is_refused(home):
+    with Replica(home.client) as replica, replica.changing() as state:
+        state.record_format = NEXT
+    with refused("format_too_new", "upgrade Muster"):
+        Replica(home.client)
+
+
+@pytest.mark.parametrize("index", ["issues_words", "comments_words"])
+def test_a_process_of_the_first_format_can_neither_index_nor_search(tracker, index):
+    with pytest.raises(Unavailable, match="was upgraded, so restart it"), tracker.db.writing():
+        tracker.db.execute(f"INSERT INTO {index} (rowid, text) VALUES (1, 'unseen')")
+    with pytest.raises(Unavailable), tracker.db.reading():
+        tracker.db.value(f"SELECT rowid FROM {index} WHERE {index} MATCH 'unseen'")
+
+
 def test_side_storage_is_upgraded_too_unless_it_is_newer(home):
     side_id = random_id()
     with closing(sides.open_side(home.folder, side_id)) as side:

@@ -1,13 +1,29 @@
--- How far each word index has come: it lacks the rows of a higher `num` (see sqlite_words.py).
-CREATE TABLE indexed_words (name TEXT PRIMARY KEY, upto INTEGER NOT NULL) WITHOUT ROWID;
-INSERT INTO indexed_words SELECT 'issues', coalesce(max(num), 0) FROM issues;
-INSERT INTO indexed_words SELECT 'comments', coalesce(max(num), 0) FROM comments;
--- Words are gathered for longer before they are written, so that an import has few pieces to merge.
-INSERT INTO issues_words (issues_words, rank) VALUES ('hashsize', 12000000);
-INSERT INTO comments_words (comments_words, rank) VALUES ('hashsize', 12000000);
+-- The word indexes take new rows in batches (sqlite_words.py). A process of format 1 that is still
+-- running would put them out of step, so they move, and their old names tell it to stop.
+DROP TABLE issues_terms;
+DROP TABLE comments_terms;
+ALTER TABLE issues_words RENAME TO issues_word_index;
+ALTER TABLE comments_words RENAME TO comments_word_index;
+CREATE VIRTUAL TABLE issues_terms USING fts5vocab (issues_word_index, instance);
+CREATE VIRTUAL TABLE comments_terms USING fts5vocab (comments_word_index, instance);
+CREATE VIEW issues_words (rowid, text, issues_words) AS SELECT 0, '', '';
+CREATE VIEW comments_words (rowid, text, comments_words) AS SELECT 0, '', '';
+CREATE TRIGGER issues_words_moved INSTEAD OF INSERT ON issues_words
+    BEGIN SELECT RAISE(ABORT, 'only to this process: Muster was upgraded, so restart it'); END;
+CREATE TRIGGER comments_words_moved INSTEAD OF INSERT ON comments_words
+    BEGIN SELECT RAISE(ABORT, 'only to this process: Muster was upgraded, so restart it'); END;
 
--- The words of the issues' index again, in a form that can be read through (sqlite_vocabulary.py).
-CREATE VIRTUAL TABLE issues_distinct_words USING fts5vocab (issues_words, row);
+-- How far each has come: it lacks the rows of a higher `num`.
+CREATE TABLE word_index_progress (name TEXT PRIMARY KEY, upto INTEGER NOT NULL) WITHOUT ROWID;
+INSERT INTO word_index_progress SELECT 'issues', coalesce(max(num), 0) FROM issues;
+INSERT INTO word_index_progress SELECT 'comments', coalesce(max(num), 0) FROM comments;
+
+-- Words are gathered for longer before they are written, so that an import has few pieces to merge.
+INSERT INTO issues_word_index (issues_word_index, rank) VALUES ('hashsize', 12000000);
+INSERT INTO comments_word_index (comments_word_index, rank) VALUES ('hashsize', 12000000);
+
+-- The issues' words again, in a form that can be read through quickly (sqlite_vocabulary.py).
+CREATE VIRTUAL TABLE issues_distinct_words USING fts5vocab (issues_word_index, row);
 CREATE TABLE issues_known_words (word TEXT PRIMARY KEY) WITHOUT ROWID;
 INSERT OR IGNORE INTO issues_known_words
     SELECT iif(length(term) > 8000, '', term) FROM issues_distinct_words
