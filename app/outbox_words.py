@@ -1,9 +1,21 @@
 """Queued edits in plain words, for `muster outbox` and the Outbox screen alike."""
 
+import re
 from typing import Any
 
 from store.model.ids import is_uuid
-from store.model.records import PRIORITY_LABELS, Issue, IssueStatus, Label, Milestone, Project, User
+from store.model.records import (
+    PRIORITY_LABELS,
+    Issue,
+    IssueStatus,
+    Label,
+    Milestone,
+    Project,
+    ProjectStatus,
+    Team,
+    User,
+)
+from store.model.shape import Json
 from store.model.workflow import Ask, Cycle
 from store.tools.context import Tx
 from syncclient.entry import Entry
@@ -27,7 +39,12 @@ _FIELD_NAMES = {
     "parentId": "parent",
     "dueDate": "due date",
     "duplicateOf": "duplicate of",
+    "startDate": "start date",
+    "targetDate": "target date",
 }
+_NAMED: tuple[Any, ...] = (IssueStatus, Label, Project, ProjectStatus, Team, User, Milestone, Cycle)
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_MOST_QUOTED = 80
 
 
 def summary(tx: Tx, entry: Entry) -> str:
@@ -51,6 +68,30 @@ def summary(tx: Tx, entry: Entry) -> str:
     return text[0].upper() + text[1:]
 
 
+def why(tx: Tx, entry: Entry) -> str:
+    """Why it was refused or is held. The store's own message is worded for a program."""
+    if entry.conflicts:
+        return "; ".join(_conflict(tx, each) for each in entry.conflicts)
+    return _UUID.sub(lambda found: _name(tx, found[0]), entry.message or "")
+
+
+def _conflict(tx: Tx, conflict: Json) -> str:
+    field, theirs = conflict["field"], their_value(tx, conflict)
+    return f"the {field_name(field)} is now {theirs}{set_by(conflict, ', set by ')}"
+
+
+def their_value(tx: Tx, conflict: Json) -> str:
+    """On one short line."""
+    text = " ".join(value(tx, conflict["field"], conflict["current"]).split()) or "empty"
+    return text if len(text) <= _MOST_QUOTED else f"{text[: _MOST_QUOTED - 1]}…"
+
+
+def set_by(conflict: Json, lead: str) -> str:
+    """`lead` and whoever made the other change, or nothing if that is not known."""
+    setter = conflict["setBy"]
+    return f"{lead}{setter.get('name') or setter['id']}" if setter else ""
+
+
 def field_name(argument: str) -> str:
     return _FIELD_NAMES.get(argument, argument)
 
@@ -69,8 +110,7 @@ def value(tx: Tx, argument: str, raw: Any) -> str:
 def _name(tx: Tx, record_id: str) -> str:
     if issue := tx.get(Issue, record_id):
         return issue.identifier
-    kinds: tuple[Any, ...] = (IssueStatus, Label, Project, User, Milestone, Cycle)
-    return next((found.name for kind in kinds if (found := tx.get(kind, record_id))), record_id)
+    return next((found.name for kind in _NAMED if (found := tx.get(kind, record_id))), record_id)
 
 
 def _answer(tx: Tx, entry: Entry) -> str:

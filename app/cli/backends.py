@@ -34,13 +34,24 @@ targets = together(
 @click.option("--backend", type=BACKEND, help="Where its issues live.")
 @targets
 @with_session
-def init(session: Session, **options: Any) -> None:
+def init(session: Session, name: str | None, backend: str | None, **options: Any) -> None:
     """Set this repository up as a project.
 
     It registers the repository and writes .muster/tracking.json. Where that file exists, as in a
-    fresh clone, it is followed.
+    fresh clone, it is followed. On a connected home it only binds the repository to a project.
     """
-    done = session.call("init_repository", given(**options), as_owner=_is_owner(session))
+    if session.connected:
+        from app.cli import binding
+
+        done = binding.bind(session, name, backend, has_targets=any(options.values()))
+    elif session.service:
+        raise Refusal(
+            "with MUSTER_URL, the token chooses the project: ask the owner for one from `muster "
+            "token create NAME --role worker --project PROJECT`, or give each command --project"
+        )
+    else:
+        arguments = given(name=name, backend=backend, **options)
+        done = session.call("init_repository", arguments, as_owner=_is_owner(session))
     session.show(done, _set_up)
 
 
@@ -133,6 +144,9 @@ def _set_up(done: Json) -> str:
     lines = [plain(f"{done['project']} keeps its issues in {done.get('place', 'no tracker yet')}.")]
     if done["isNew"]:
         lines.append(paint("Commit .muster/, so that every clone does the same.", "muted"))
+    if done.get("isNewProject"):
+        advice = "That project is new. To join another instead, run `muster init --name NAME`."
+        lines.append(paint(advice, "muted"))
     if problem := done.get("problem"):
         lines.append(paint(problem, "warning"))
     return "\n".join(lines)

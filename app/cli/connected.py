@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from app.cli import binding
 from app.cli.printing import counted, relative
 from app.cli.session import agent_variable
 from store.home import Home
@@ -37,16 +38,16 @@ class Connected:
                 + OWN_TOKEN
             )
         self.transport = Transport(endpoint)
-        self._replica = Replica(home.client)
+        self.replica = Replica(home.client)
         self._note = note
 
     def close(self) -> None:
         self.transport.close()
-        self._replica.close()
+        self.replica.close()
 
     def admit(self, tool: str, *, as_owner: bool) -> None:
         """An agent in the owner's shell may look, but what it wrote would pass for the owner's."""
-        identity = self._replica.state().identity
+        identity = self.replica.state().identity
         if not (variable := agent_variable()) or (identity and identity.role not in OWNERS):
             return
         if as_owner or not mcp_schema.is_read_only(catalog.find(tool, MODULES)):
@@ -55,29 +56,32 @@ class Connected:
                 f"shell; {OWN_TOKEN}"
             )
 
+    def scoped(self, tool: str, arguments: Any) -> Any:
+        return binding.scoped(self.replica, tool, arguments)
+
     def read(self, tool: str, arguments: Json) -> Any:
         caveats = self._caveats
-        result = self._replica.call(tool, arguments)
+        result = self.replica.call(tool, self.scoped(tool, arguments))
         return result | caveats if isinstance(result, dict) else result
 
     def edit(self, tool: str, arguments: Json) -> Json:
-        if not self._replica.status().is_loaded and (fault := self._sync()):
+        if not self.replica.status().is_loaded and (fault := self._sync()):
             raise fault
-        entry = self._replica.edit(tool, arguments)
+        entry = self.replica.edit(tool, self.scoped(tool, arguments))
         fault = self._sync()
-        entry = self._replica.entry(entry.seq)
+        entry = self.replica.entry(entry.seq)
         if entry.state in ("refused", "held"):
             raise self._refusal(entry)
         if fault:
             self._note(f"Not synced: {fault}")
-        with self._replica.reading() as tx:
+        with self.replica.reading() as tx:
             result = _result(tx, entry)
         return result | ({"queued": True} if entry.state in ("queued", "sent") else {})
 
     @cached_property
     def _caveats(self) -> Json:
         """Catch up once a command, and say what the pool may be missing."""
-        fault, status = self._sync(), self._replica.status()
+        fault, status = self._sync(), self.replica.status()
         if fault and not status.is_loaded:
             raise fault
         caveats: Json = {}
@@ -94,7 +98,7 @@ class Connected:
     def _sync(self) -> Refusal | None:
         patience, self.transport.timeout = self.transport.timeout, QUICK_SECONDS
         try:
-            sync_once(self._replica, self.transport)
+            sync_once(self.replica, self.transport)
         except (Unavailable, Unauthenticated, Forbidden) as fault:
             return fault
         finally:
@@ -103,12 +107,13 @@ class Connected:
 
     def _refusal(self, entry: Entry) -> Refusal:
         """A slip that was refused on the spot is dropped. A conflict waits for a decision."""
-        detail, extra = (
-            entry.message or "",
-            {"conflicts": entry.conflicts} if entry.conflicts else {},
-        )
+        from app import outbox_words
+
+        with self.replica.reading() as tx:
+            detail = outbox_words.why(tx, entry)
+        extra = {"conflicts": entry.conflicts} if entry.conflicts else {}
         if entry.state == "refused" and not entry.conflicts:
-            self._replica.discard(entry.seq)
+            self.replica.discard(entry.seq)
         else:
             detail += f" (it is kept as edit {entry.seq}; see `muster outbox`)"
         refusal = Refusal(detail, entry.reason, **extra)

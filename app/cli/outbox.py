@@ -106,7 +106,8 @@ def _list(session: Session) -> None:
 def _view(tx: Tx, entry: Entry) -> Json:
     shown = {name: value for name, value in as_json(entry).items() if name != "inverse"}
     issue = tx.get(Issue, entry.issue_id)
-    return shown | {"issue": issue and issue.identifier, "summary": outbox_words.summary(tx, entry)}
+    words = {"summary": outbox_words.summary(tx, entry), "why": outbox_words.why(tx, entry) or None}
+    return shown | {"issue": issue and issue.identifier} | words
 
 
 def _listed(found: Json) -> str:
@@ -122,7 +123,7 @@ def _listed(found: Json) -> str:
         )
         for each in found["entries"]
     ]
-    reasons = [f"{e['seq']}: {e['message']}" for e in found["entries"] if e.get("message")]
+    reasons = [f"{e['seq']}: {e['why']}" for e in found["entries"] if e["why"]]
     advice = "See one with `muster outbox show N`, then `retry N` or `discard N`."
     return sections(
         table(("n", "state", "made", "on", "edit"), rows, flexible="edit"),
@@ -137,7 +138,7 @@ def _in_full(tx: Tx, entry: Entry) -> str:
         ("On", entry.subject),
         ("Made", relative(entry.at)),
         ("State", entry.state),
-        ("Why", entry.message),
+        ("Why", outbox_words.why(tx, entry)),
     ]
     blocks = [facts(about), indented(outbox_words.summary(tx, entry))]
     conflicts = {conflict["field"]: conflict for conflict in entry.conflicts}

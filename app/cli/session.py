@@ -137,6 +137,7 @@ class Session:
         arguments = with_repo(tool, arguments, self._repo())
         if self.connected:
             self.connected.admit(tool, as_owner=as_owner)
+            arguments = self.connected.scoped(tool, arguments)
         if self.service:
             return self.service.call(tool, arguments, as_owner=as_owner)
         caller = self._bearer or (self.owner() if as_owner else self.caller)

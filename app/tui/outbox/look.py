@@ -78,7 +78,7 @@ def entry_page(tx: Tx, entry: Entry, ways: Text, *, is_online: bool) -> Iterator
     yield Text.assemble((f"{one_line(key)} " if key else "", "muted"), (one_line(title), "title"))
     yield dotted(_state(entry), f"edit {entry.seq}", f"made {since(entry.at, tx.now)}")
     yield Text()
-    yield Text(_fate(entry, is_online), "plain" if entry.state in PENDING else "warning")
+    yield Text(_fate(tx, entry, is_online), "plain" if entry.state in PENDING else "warning")
     yield from filter(None, [ways])
     for conflict in entry.conflicts:
         yield from (Text(), _comparison(tx, entry, conflict))
@@ -89,7 +89,7 @@ def entry_page(tx: Tx, entry: Entry, ways: Text, *, is_online: bool) -> Iterator
         yield Inset(Prose(entry.arguments["description"]), "│ ")
 
 
-def _fate(entry: Entry, is_online: bool) -> str:
+def _fate(tx: Tx, entry: Entry, is_online: bool) -> str:
     if entry.conflicts:
         fields = " and ".join(outbox_words.field_name(each["field"]) for each in entry.conflicts)
         return f"The {fields} changed before your edit arrived. Nothing was overwritten."
@@ -97,16 +97,15 @@ def _fate(entry: Entry, is_online: bool) -> str:
         return "Its evidence changed before your verdict arrived. Discard this, and look again."
     if entry.state in ("refused", "held"):
         lead = "The store refused it:" if entry.state == "refused" else "It is held because"
-        return f"{lead} {one_line(entry.message or '')}."
+        return f"{lead} {one_line(outbox_words.why(tx, entry))}."
     if not is_online:
         return "It is saved here, and goes to the store when you are back online."
     return "It goes in a moment." if entry.state == "queued" else "It is on its way to the store."
 
 
 def _comparison(tx: Tx, entry: Entry, conflict: Json) -> "SideBySide":
-    field, setter = conflict["field"], conflict["setBy"]
+    field, by = conflict["field"], one_line(outbox_words.set_by(conflict, ", by "))
     name = outbox_words.field_name(field)
-    by = f", by {one_line(setter.get('name') or setter['id'])}" if setter else ""
     mine, theirs = (
         plain(outbox_words.value(tx, field, value))
         for value in (entry.arguments.get(field), conflict["current"])

@@ -5,6 +5,7 @@ import stat
 import pytest
 
 from store.home import Home
+from store.model.refusals import Refusal
 from syncclient.replica import Replica
 from tests.support.serving import serving
 
@@ -65,6 +66,30 @@ def test_a_conflict_is_listed_shown_and_retried(muster, home, desk, connected):
     assert "Their title, set by Owner\n\n  Theirs" in muster("outbox", "show", 1).out
     assert muster.json("outbox", "retry", "--all") == {"entries": []}
     assert desk.call("get_issue", id="LOCAL-1")["title"].startswith("Mine")
+
+
+def test_a_conflict_is_told_with_names_for_numbers_and_uuids(muster, home, desk, connected):
+    queue(home, id="LOCAL-2", priority=1, state="In Progress")
+    desk.call("save_issue", id="LOCAL-2", priority=3, state="Backlog")
+    muster("sync")
+
+    for told in (muster("outbox").out, muster("outbox", "show", 1).out):
+        assert "the priority is now Medium, set by Owner" in " ".join(told.split())
+        assert "the status is now Backlog" in " ".join(told.split())
+    desk.call("save_issue", id="LOCAL-1", priority=4)
+    assert "priority is now Low" in muster.refused("edit", "LOCAL-1", "-p", "high")["message"]
+
+
+def test_a_uuid_in_a_refusal_becomes_its_name(muster, home, desk, connected):
+    queue(home, id="LOCAL-2", project="Site")
+    with Replica(home.client) as replica:
+        [entry] = replica.entries()
+        unknown = "00000000-0000-4000-8000-000000000000"
+        refusal = Refusal(f"neither {entry.arguments['project']} nor {unknown}")
+        with replica.changing():
+            replica.outbox.note_refused(entry.key, refusal)
+
+    assert muster.json("outbox")["entries"][0]["why"] == f"neither Site nor {unknown}"
 
 
 def test_a_revoked_token_keeps_the_queue_until_a_new_one_is_given(muster, home, desk, connected):
