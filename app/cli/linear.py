@@ -23,17 +23,24 @@ from app.cli.progress import showing_progress
 from app.cli.session import Session
 from store.db import settings
 from store.journal.tracker import Tracker
+from store.model.ids import is_uuid
 from store.model.refusals import BadInput, Refusal
 from store.model.shape import Json, as_json
 from store.providers.linear import account, mirrors, scratch, webhooks
 from store.tools.tool import DIRECTORS, WRITERS
 
 REPORTS_SHOWN = 5
+NO_CUTOVER_HERE = (
+    "This home's own store holds records, and a cutover never merges two stores. If you mean to "
+    "cut over, set MUSTER_HOME to a new folder, and connect and import there."
+)
 
 
 @click.group(
     commands=[wake, follow, route, deliveries],
-    epilog=examples("muster linear connect", "muster linear import --project UUID --scratch atlas"),
+    epilog=examples(
+        "muster linear connect", "muster linear import --project Atlas --scratch atlas"
+    ),
 )
 def linear() -> None:
     """Copy a Linear project, mirror it, and hear of its activity."""
@@ -77,37 +84,31 @@ def disconnect(session: Session) -> None:
 @with_session
 def projects(session: Session) -> None:
     """List Linear's projects, with the UUIDs that other commands take."""
-    from store.providers.linear.client import Linear
-    from store.providers.linear.queries import PROJECTS
-
-    db = live_store(session).db
+    live = live_store(session)
     session.local_caller("read Linear", WRITERS)
-    with Linear(db) as client:
-        found: list[Json] = [
-            {"id": each["id"], "name": each["name"], "status": each["status"]["name"]}
-            | {"teams": [team["key"] for team in each["teams"]["nodes"]]}
-            for each in client.nodes(PROJECTS, {}, "projects")
-        ]
+    found = _projects(live)
     rows = [[each["id"], each["name"], ", ".join(each["teams"]), each["status"]] for each in found]
     listed = table(["UUID", "Name", "Teams", "Status"], rows, "Name") if rows else "No projects."
     session.show({"projects": found}, lambda _: listed)
 
 
-@linear.command("import", epilog=examples("muster linear import --project UUID --scratch atlas"))
-@click.option("--project", required=True, metavar="UUID", help="From `muster linear projects`.")
+@linear.command("import", epilog=examples("muster linear import --project Atlas --scratch atlas"))
+@click.option("--project", required=True, metavar="NAME", help="Its name or UUID in Linear.")
 @click.option("--scratch", "name", required=True, metavar="NAME", help="The store to copy it into.")
 @with_session
 def import_project(session: Session, project: str, name: str) -> None:
     """Copy a project into a read-only scratch store. Run it again to catch up."""
-    from store.providers.linear import importing
+    from store.providers.linear import cutover_plan, importing
 
     live = live_store(session)
     session.local_caller("import", WRITERS)
+    project_id = _project_id(live, project.strip())
     with showing_progress(session) as progress:
-        result = importing.import_project(
-            live, session.home.folder, project.strip(), name, progress
-        )
+        result = importing.import_project(live, session.home.folder, project_id, name, progress)
     session.show(result, _imported)
+    with live.db.reading():
+        if cutover_plan.records_in(live.db):
+            session.note(f"\n{NO_CUTOVER_HERE}")
 
 
 @linear.command(epilog=examples("muster linear webhook https://muster.example.com"))
@@ -175,6 +176,28 @@ def only_scratch(session: Session) -> str:
         advice = f"one of {', '.join(names)}" if names else "`muster linear import` makes one"
         raise Refusal(f"name a scratch store with --scratch: {advice}")
     return names[0]
+
+
+def _projects(live: Tracker) -> list[Json]:
+    from store.providers.linear.client import Linear
+    from store.providers.linear.queries import PROJECTS
+
+    with Linear(live.db) as client:
+        return [
+            {"id": each["id"], "name": each["name"], "status": each["status"]["name"]}
+            | {"teams": [team["key"] for team in each["teams"]["nodes"]]}
+            for each in client.nodes(PROJECTS, {}, "projects")
+        ]
+
+
+def _project_id(live: Tracker, typed: str) -> str:
+    """What is no project's name is left for Linear to find."""
+    if is_uuid(typed):
+        return typed
+    ids = [str(each["id"]) for each in _projects(live) if each["name"].lower() == typed.lower()]
+    if len(ids) > 1:
+        raise Refusal(f"several projects are called {typed}; give one of {', '.join(ids)}")
+    return ids[0] if ids else typed
 
 
 def _secret(prompt: str) -> str:

@@ -135,3 +135,17 @@ def test_mistakes_name_their_fix(muster, linear, atlas, monkeypatch):
     monkeypatch.setenv("LINEAR_API_KEY", "lin_api_wrong")
     assert "rejected the key" in message("linear", "connect")
     assert muster.json("--as", "lead", "linear", "wake")["account"] is None
+
+
+def test_a_project_is_imported_by_its_name_unless_two_share_it(muster, atlas, linear):
+    importing = ("linear", "import", "--project", "atlas", "--scratch", "maps")
+    assert muster.json(*importing)["project"]["id"] == atlas.project["id"]
+    twin = linear.project("Atlas")
+    assert twin["id"] in muster.refused(*importing)["message"]
+
+
+def test_an_import_says_at_once_if_this_home_could_not_cut_over(muster, atlas):
+    importing = ("linear", "import", "--project", atlas.project["id"], "--scratch", "maps")
+    assert "MUSTER_HOME" not in muster(*importing).err
+    muster.new()
+    assert "set MUSTER_HOME to a new folder" in muster(*importing).err
