@@ -129,7 +129,11 @@ class Transport:
         return decoded
 
     def unreachable(self, why: str) -> Unavailable:
-        if "CERTIFICATE_VERIFY_FAILED" in why:
+        if re.search("(Hostname|IP address) mismatch", why):
+            why = "its certificate is for another name; put a name that it lists in the address"
+        elif "certificate has expired" in why:
+            why = "its certificate has expired; renew it, and restart the service"
+        elif "CERTIFICATE_VERIFY_FAILED" in why:
             why = "its certificate is not trusted; name it with --ca-file or MUSTER_CA_FILE"
         why = re.sub(r"^\[Errno -?\d+\] ", "", why)
         return Unavailable(f"cannot reach the service at {self.endpoint.url}: {why}", "unreachable")
