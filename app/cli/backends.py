@@ -60,7 +60,12 @@ def init(session: Session, name: str | None, backend: str | None, **options: Any
 def backend(session: Session) -> None:
     """Show or change where issues live."""
     if click.get_current_context().invoked_subcommand is None:
-        session.show(session.call("get_backends", {}), _overview)
+        found = session.call("get_backends", {})
+        if session.connected:
+            from app.cli import binding
+
+            found["here"] = binding.whereabouts(session.connected.replica)
+        session.show(found, _overview)
 
 
 confirming = together(

@@ -22,19 +22,37 @@ _UNLESS_GIVEN = {"save_issue": "id", "claim_next_issue": "issueId"}
 
 def scoped(replica: Replica, tool: str, arguments: Any) -> Any:
     """The arguments, with this repository's project where the store's machine would assume it."""
-    if not _takes_a_project(tool, arguments) or not (bound := replica.notes.get(NOTE)):
+    if not _takes_a_project(tool, arguments) or not (project_id := _bound_here(replica)):
         return arguments
-    from store.providers import conventions
-
-    root = next((each for each in map(str, conventions.places(Path.cwd())) if each in bound), None)
-    if root is None:
-        return arguments
-    if replica.status().is_loaded and not _held(replica, bound[root]):
+    if replica.status().is_loaded and not _held(replica, project_id):
         raise Refusal(
-            f"{root} is bound to a project that this store lacks; run `muster init` there again",
+            "this repository is bound to a project that the store lacks; run `muster init` again",
             "unroutable",
         )
-    return arguments | {"project": bound[root]}
+    return arguments | {"project": project_id}
+
+
+def whereabouts(replica: Replica) -> Json | None:
+    """For `muster backend`, since the service cannot see where its client stands."""
+    project = _held(replica, _bound_here(replica))
+    return _told(project.id, project.name) if project else None
+
+
+def _told(project_id: str, name: str) -> Json:
+    return {
+        "backend": "builtin",
+        "place": f"the built-in tracker (project {name})",
+        "why": "`muster init` bound this repository to it, in this home",
+        "trackerProjectId": project_id,
+    }
+
+
+def _bound_here(replica: Replica) -> str | None:
+    if not (bound := replica.notes.get(NOTE)):
+        return None
+    from store.providers import conventions
+
+    return next((bound[r] for r in map(str, conventions.places(Path.cwd())) if r in bound), None)
 
 
 def _takes_a_project(tool: str, arguments: Any) -> bool:
@@ -78,14 +96,8 @@ def bind(session: "Session", name: str | None, backend: str | None, *, has_targe
         )
     project, is_made = _project(session, name, registered.get("trackerProjectId"))
     replica.notes.put(NOTE, bound | {str(root): project["id"]})
-    return {
-        "backend": "builtin",
-        "project": root.name,
-        "place": f"the built-in tracker (project {project['name']})",
-        "trackerProjectId": project["id"],
-        "isNew": False,
-        "isNewProject": is_made,
-    }
+    done = {"project": root.name, "isNew": False, "isNewProject": is_made}
+    return _told(project["id"], project["name"]) | done
 
 
 def _project(session: "Session", name: str, registered_id: str | None) -> tuple[Json, bool]:

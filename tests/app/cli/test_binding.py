@@ -38,6 +38,7 @@ def site(tmp_path, monkeypatch, muster):
 def test_commands_in_the_repository_take_its_project(muster, desk, site, running, monkeypatch):
     assert "(project Site)" in muster("init").out
     assert not (site / ".muster").exists()
+    assert "(project Site)" in muster("backend").out
 
     assert muster.keys("list") == muster.keys("ready") == ["LOCAL-2"]
     assert (muster.keys("search", "loose"), muster.keys("list", "project:none")) == (
@@ -85,7 +86,7 @@ def test_a_binding_does_not_outlast_its_store_unnoticed(muster, desk, site, tmp_
     muster("init")
     with serving(Home(tmp_path / "other")) as other:
         muster("connect", other.url, "--token", other.token("owner"))
-        assert "run `muster init` there again" in muster.refused("new", "Lost")["message"]
+        assert "run `muster init` again" in muster.refused("new", "Lost")["message"]
         muster("init")
         assert muster.json("new", "Found")["project"] == "site"
 
