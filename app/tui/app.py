@@ -11,7 +11,7 @@ from textual import events
 from textual.app import App, ComposeResult
 from textual.screen import Screen
 
-from app.tui import keyboard, theme
+from app.tui import keyboard, news, theme
 from app.tui.actions import GLOBAL, Actions
 from app.tui.issues.editing import IssueEditing
 from app.tui.issues.pane import IssuesPane
@@ -181,6 +181,7 @@ class MusterApp(App[None], inherit_bindings=False):
         self.pane.display = True
         self.tab_bar.refresh()
         self.live.reload()
+        news.withdraw(self, name)
         self.pane.take_focus()
 
     async def open_issue(self, issue_id: str) -> None:

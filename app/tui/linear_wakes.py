@@ -1,11 +1,13 @@
 """The settings that decide which of Linear's activity wakes a lead, as a menu."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, get_args
 
 from app.tui.dialogs.picker import Checklist, Choice, Picker
 from app.tui.dialogs.prompts import Prompt
 from app.tui.online import ask_store
+from store.model.ids import is_uuid
 from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.providers.linear.activity import Kind
@@ -18,6 +20,7 @@ _LISTS = {
     "ownerEmails": ("The owner's addresses", "Addresses, with commas"),
     "ownerIds": ("The owner's user ids", "UUIDs, with commas"),
 }
+_FINDING_UUIDS = "`muster linear projects` lists them"
 
 
 class LinearWakes:
@@ -43,13 +46,15 @@ class LinearWakes:
             row("Default chat", now["defaultChat"], self._edit_chat, now["defaultChat"]),
             *(
                 row(
-                    f"Route {route['project'] or route['projectId']}",
-                    route["chat"],
+                    f"Route {name}",
+                    each["chat"],
                     self._route,
-                    route["projectId"],
-                    route["chat"],
+                    each["projectId"],
+                    name,
+                    each["chat"],
                 )
-                for route in now["routes"]
+                for each in now["routes"]
+                for name in [each["project"] or each["projectId"]]
             ),
             row("Route a project to a chat…", " ", self._add_route),
         ]
@@ -64,27 +69,36 @@ class LinearWakes:
         ticked = dict.fromkeys(held, True)
         self.app.open_dialog(Checklist("What wakes a lead", kinds, apply, ticked=ticked))
 
-    def _edit_list(self, name: str, held: list[str]) -> None:
-        def save(typed: str) -> None:
-            self._set(name, typed.replace(",", " ").replace(";", " ").split())
+    def _ask(self, title: str, note: str, value: str, change: Callable[[str], Json]) -> None:
+        """If the store refuses the change, the prompt comes back with what was typed."""
 
-        title, example = _LISTS[name]
-        self.app.open_dialog(Prompt(title, save, value=", ".join(held), placeholder=example))
+        def save(typed: str) -> None:
+            again = partial(self._ask, title, note, typed, change)
+            ask_store(self.app, "linear_wake", change(typed), self._show, again)
+
+        self.app.open_dialog(Prompt(title, save, value=value, note=note))
+
+    def _edit_list(self, name: str, held: list[str]) -> None:
+        def change(typed: str) -> Json:
+            return {"action": "set", name: typed.replace(",", " ").replace(";", " ").split()}
+
+        self._ask(*_LISTS[name], ", ".join(held), change)
 
     def _edit_chat(self, held: str) -> None:
-        self.app.open_dialog(Prompt("Default chat", partial(self._set, "defaultChat"), value=held))
+        note = "The chat for activity outside any project"
+        self._ask("Default chat", note, held, lambda chat: {"action": "set", "defaultChat": chat})
 
     def _add_route(self) -> None:
         def name_chat(project_id: str) -> None:
-            if not project_id:
-                raise Refusal("`muster linear projects` gives each project's UUID")
-            self._route(project_id, "")
+            if not is_uuid(project_id.lower()):
+                raise Refusal(f"that is not a UUID; {_FINDING_UUIDS}")
+            self._route(project_id, project_id, "")
 
-        self.app.open_dialog(Prompt("Route which project?", name_chat, placeholder="Its UUID"))
+        note = f"Its UUID in Linear: {_FINDING_UUIDS}"
+        self.app.open_dialog(Prompt("Route which project?", name_chat, note=note, verb="next"))
 
-    def _route(self, project_id: str, held: str) -> None:
-        def save(chat: str) -> None:
-            self.open(action="route", project=project_id, chat=chat or None)
+    def _route(self, project_id: str, name: str, held: str) -> None:
+        def change(chat: str) -> Json:
+            return {"action": "route", "project": project_id, "chat": chat or None}
 
-        example = "A chat's name, or empty for the default"
-        self.app.open_dialog(Prompt("Route to", save, value=held, placeholder=example))
+        self._ask(f"Route {name} to", "A chat's name, or empty for the default", held, change)

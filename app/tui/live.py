@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from rich.text import Text
 
-from app.tui.actions import GLOBAL
+from app.tui import news
 from app.tui.elsewhere import Elsewhere
 from app.tui.tabs import counts
 from app.tui.text import counted, dotted, gist, one_line, relative
@@ -186,20 +186,15 @@ class Live:
         self._known_asks.update(ids)
         if asks := [ask for ask in asks if ask.actor.key != tx.actor.key]:
             title = f"{asks[0].actor.label} asks" if len(asks) == 1 else counted(len(asks), "ask")
-            words = f"{gist(asks[0].prompt, 160)}{self._way_to('mailbox')}"
-            self.app.notify(words, title=one_line(title), severity="warning", markup=False)
+            words = gist(asks[0].prompt, 160)
+            news.announce(self.app, "mailbox", words, "warning", one_line(title))
             self.app.bell()
 
     def _announce_trouble(self, before: Status) -> None:
         if self.status.refused + self.status.held > before.refused + before.held:
-            self.app.warn(f"An edit did not go through, and is kept.{self._way_to('outbox')}")
+            news.announce(self.app, "outbox", "An edit did not go through, and is kept.", "error")
         problem = self.workspace.link.problem
         if problem and problem.reason != self._told_problem:
             meanwhile = ".\nYou can go on: edits wait here." * (problem.reason == "unreachable")
             self.app.warn(problem.detail + meanwhile)
         self._told_problem = problem.reason if problem else None
-
-    def _way_to(self, tab: str) -> str:
-        if self.app.tab_bar.active == tab:
-            return ""
-        return f"\nPress {self.app.keymap.hint(GLOBAL, tab)} for the {tab.title()}."

@@ -48,12 +48,21 @@ def call_store(
     app.run_worker(call(), group="store")
 
 
-def ask_store(app: "MusterApp", tool: str, arguments: Json, then: Callable[[Any], object]) -> None:
+def ask_store(
+    app: "MusterApp",
+    tool: str,
+    arguments: Json,
+    then: Callable[[Any], object],
+    on_refusal: Callable[[], object] = lambda: None,
+) -> None:
     """Make one call off the interface's thread, and hand on its result."""
     require_online(app)
 
     async def call() -> None:
-        with app.guarded():
+        try:
             then(await asyncio.to_thread(app.workspace.link.call, tool, arguments))
+        except Refusal as refusal:
+            app.warn(refusal)
+            on_refusal()
 
     app.run_worker(call(), group="store")

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.strip import Strip
 from textual.widgets import TextArea
 
 from app.tui.dialogs.dialog import Dialog
@@ -24,6 +25,13 @@ class Draft(msgspec.Struct):
     """None where the text has no title."""
     seen: dict[str, Any] = {}
     """The values that it was begun from, so that saving it overwrites no later edit unseen."""
+
+
+class Context(Line):
+    """What the text is written about, as far as there is room."""
+
+    def render_line(self, y: int) -> Strip:
+        return self.paint(fit(self.text, self.size.width))
 
 
 class Composer(Dialog):
@@ -48,7 +56,8 @@ class Composer(Dialog):
         begun = self.muster.workspace.recall(self.note, Draft, self.start)
         kept = begun is not self.start
         self.seen = begun.seen
-        self.context = Text("Your draft was kept", "warning") if kept else fit(context, 80, "muted")
+        about = Text(one_line(context[:200]), "muted")
+        self.context = Text("Your draft was kept", "warning") if kept else about
         self.title_input = None if begun.title is None else LineInput(begun.title, "Title")
         self.area = TextArea(begun.body, compact=True, placeholder=placeholder)
         self.area.cursor_blink = self.area.highlight_cursor_line = False
@@ -56,7 +65,7 @@ class Composer(Dialog):
 
     def body(self) -> ComposeResult:
         if self.context.plain.strip():
-            yield Line(self.context, id="context")
+            yield Context(self.context, id="context")
         if self.title_input:
             yield self.title_input
         yield self.area

@@ -32,17 +32,27 @@ class Prompt(Dialog):
     AUTO_FOCUS = "LineInput"
 
     def __init__(
-        self, title: str, then: Callable[[str], object], *, value: str = "", placeholder: str = ""
+        self,
+        title: str,
+        then: Callable[[str], object],
+        *,
+        value: str = "",
+        placeholder: str = "",
+        note: str = "",
+        verb: str = "save",
     ) -> None:
+        """Unlike a placeholder, the `note` shows beside a value too."""
         super().__init__(title)
-        self.then = then
+        self.then, self.note, self.verb = then, note, verb
         self.input = LineInput(value, placeholder)
 
     def body(self) -> ComposeResult:
         yield self.input
+        if self.note:
+            yield Static(Text(plain(self.note)), id="note")
 
     def hints(self) -> dict[str, str]:
-        return {"accept": "save", "cancel": "cancel"}
+        return {"accept": self.verb, "cancel": "cancel"}
 
     def action_accept(self) -> None:
         self.finish(lambda: self.then(self.input.value.strip()))

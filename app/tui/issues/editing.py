@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 ONLY_READ = ("history", "related", "copy_key")
 ON_ONE_ISSUE = ("edit", "reply", "new_child", "history", "related")
+SEARCHING = "Search every issue, by key or words"
 
 
 def shared(issues: Sequence[Issue], values_of: Callable[[Issue], list[str]]) -> dict[Any, Any]:
@@ -165,7 +166,8 @@ class IssueEditing(IssueWriting):
             calls = [("save_issue", {"id": i.id, **step}) for i in issues for step in steps]
             self.app.edit(f"{named(issues)}: status → {status.name}", *calls)
 
-        self.app.open_dialog(Picker(f"{named(issues)}: duplicate of", self._others(issues), choose))
+        title = f"{named(issues)}: duplicate of"
+        self.app.open_dialog(Picker(title, self._others(issues), choose, placeholder=SEARCHING))
 
     # Relations
 
@@ -187,7 +189,8 @@ class IssueEditing(IssueWriting):
         def choose(parent: str | None) -> None:
             self.save(issues, "parent set" if parent else "parent cleared", parentId=parent)
 
-        self.app.open_dialog(Picker(f"Parent of {named(issues)}", options, choose))
+        title = f"Parent of {named(issues)}"
+        self.app.open_dialog(Picker(title, options, choose, placeholder=SEARCHING))
 
     def action_blockers(self) -> None:
         issues = self.selected()
@@ -200,7 +203,7 @@ class IssueEditing(IssueWriting):
             self.save(issues, "blockers changed", blockedBy=added, removeBlockedBy=removed)
 
         title, options = f"What blocks {named(issues)}", self._others(issues, *present)
-        self.app.open_dialog(Checklist(title, options, apply, ticked=ticked))
+        self.app.open_dialog(Checklist(title, options, apply, ticked=ticked, placeholder=SEARCHING))
 
     def action_related(self) -> None:
         from app.tui.issues.detail import related

@@ -75,9 +75,9 @@ class IssueWriting:
     def action_new_child(self) -> None:
         [parent] = self.selected()
         place = {"parentId": parent.id, "project": parent.project_id, "team": parent.team_id}
-        self._create(f"New sub-issue of {parent.identifier}", **place)
+        self._create(f"New sub-issue of {parent.identifier}", parent.title, **place)
 
-    def _create(self, heading: str, **place: str | None) -> None:
+    def _create(self, heading: str, context: str = "", /, **place: str | None) -> None:
         def create(draft: "Draft") -> None:
             if not (draft.title or "").strip():
                 raise Refusal("give the issue a title")
@@ -88,9 +88,8 @@ class IssueWriting:
                 self.app.issues.select(entry.issue_id)
 
         name = f"new:{place.get('parentId') or ''}"
-        self._compose(
-            heading, name, create, {"title": ""}, verb="create", placeholder="Description"
-        )
+        options = {"verb": "create", "placeholder": "Description", "context": context}
+        self._compose(heading, name, create, {"title": ""}, **options)
 
     def action_edit(self) -> None:
         [issue] = self.selected()
@@ -142,7 +141,8 @@ class IssueWriting:
                 call = ("save_comment", reply | {"body": _filled(draft)})
                 self.app.edit(f"{issue.identifier}: reply added", call)
 
-            heading = f"Reply on {issue.identifier}"
+            author = next(option.note for option in options if option.value is comment)
+            heading = f"Reply to {author} on {issue.identifier}"
             self._compose(heading, f"reply:{comment.id}", post, verb="post", context=comment.body)
 
         self.app.open_dialog(Picker("Reply to", options, reply_to))

@@ -6,10 +6,12 @@ from difflib import SequenceMatcher
 from textual.screen import Screen
 
 from app import outbox_words
+from app.days import due_day
 from app.tui.dialogs.picker import Choice, Picker
 from app.tui.dialogs.prompts import Prompt
 from app.tui.issues import choices
 from app.tui.workspace import Workspace
+from store.model import times
 from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.tools.context import Tx
@@ -43,22 +45,31 @@ def amending(
     workspace: Workspace, entry: Entry, field: str, resend: Callable[[Json], object]
 ) -> Screen[None]:
     title, mine = f"Edit {entry.seq}: {outbox_words.field_name(field)}", entry.arguments[field]
-    if field in _PICKED:
-        with workspace.reading() as tx:
-            offered = _PICKED[field](tx)
-        return Picker(title, offered, lambda value: resend({field: value}), current=mine)
+    conflict = next((each for each in entry.conflicts if each["field"] == field), None)
+    with workspace.reading() as tx:
+        offered = _PICKED[field](tx) if field in _PICKED else None
+        note = f"This replaces theirs: {outbox_words.their_value(tx, conflict)}" if conflict else ""
+
+    def send(value: object) -> None:
+        resend({field: value})
+
+    def send_typed(typed: str) -> None:
+        is_day = typed and field == "dueDate"
+        send(due_day(typed, times.now(workspace.replica.clock)) if is_day else typed or None)
+
+    if offered is not None:
+        return Picker(title, offered, send, current=mine, remark=note)
     if field in _SHORT:
-        return Prompt(title, lambda value: resend({field: value or None}), value=mine or "")
+        return Prompt(title, send_typed, value=mine or "", note=note, verb="resend")
     from app.tui.dialogs.composer import Composer, Draft
 
     def save(draft: Draft) -> None:
         if {MINE, THEIRS} & set(draft.body.split("\n")):
             raise Refusal(f"settle the text between `{MINE}` and `{THEIRS}`, and delete the marks")
-        resend({field: {"kind": "text", "text": draft.body} if field == "answer" else draft.body})
+        send({"kind": "text", "text": draft.body} if field == "answer" else draft.body)
 
     text = mine["text"] if field == "answer" else mine
-    theirs = [each["current"] or "" for each in entry.conflicts if each["field"] == field]
-    start = Draft(with_both(text, theirs[0]) if theirs else text)
+    start = Draft(with_both(text, conflict["current"] or "") if conflict else text)
     return Composer(title, f"outbox:{entry.key}", save, start=start, verb="resend")
 
 

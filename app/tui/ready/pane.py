@@ -69,9 +69,10 @@ class ReadyPane(TwinPane):
         show_keyed(self.queue, look.queue_outline(head), partial(look.place_rows, head))
         size = f"the first {HEAD_OF_QUEUE}" if len(entries) > HEAD_OF_QUEUE else str(len(entries))
         self.queue.entitle("Queue", project.name if project else "all projects", size)
+        has_open = entries or _has_open_issue(tx, project)
         self.queue.empty = vacancy(
             "Nothing is ready",
-            "Every open issue is held, blocked or in review.",
+            "Every open issue is held, blocked or in review." if has_open else "No issue is open.",
             (self.muster.keymap.hint(EDITING, "new"), "write a new one"),
         )
 
@@ -205,3 +206,8 @@ class ReadyPane(TwinPane):
 
 def _named(run: Run) -> str:
     return f"{run.actor.label} on {run.identifier}"
+
+
+def _has_open_issue(tx: Tx, project: Project | None) -> bool:
+    among, params = (" AND home = ?", (project.id,)) if project else ("", ())
+    return bool(tx.db.value(f"SELECT 1 FROM issues WHERE open = 1{among} LIMIT 1", params))

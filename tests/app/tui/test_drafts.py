@@ -63,3 +63,13 @@ def test_an_editor_that_fails_leaves_the_draft(terminal, key, monkeypatch):
     tui = terminal().type("cMine").press("ctrl+o")
     assert tui.toasts == ["`false` did not save. Your draft is as it was"]
     assert tui.app.screen.draft.body == "Mine"
+
+
+def test_a_composer_says_what_it_is_written_about(terminal, lark):
+    lark.save_comment(issueId=lark.new("The kiosk jams"), body="It prints twice. " * 9)
+    tui = terminal((80, 24)).press("R", "enter")
+    assert "Reply to lark on LOCAL-1" in tui.text
+    assert "…" in next(line for line in tui.lines if "It prints twice." in line)
+    lines = tui.press("escape", "N").lines
+    heading = next(n for n, line in enumerate(lines) if "New sub-issue of LOCAL-1" in line)
+    assert "│  The kiosk jams" in lines[heading + 1]

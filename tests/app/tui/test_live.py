@@ -77,6 +77,23 @@ def test_a_toast_points_to_the_mailbox_only_from_other_screens(terminal, lark):
     assert tui.settle().toasts[-1] == "Spaces?"
 
 
+def test_going_to_the_mailbox_takes_its_toasts_away_and_no_others(terminal, lark):
+    key = lark.new()
+    tui = terminal().press("R")
+    lark.post_issue_ask(issueId=key, purpose="decision", body="Tabs?")
+    assert "Press 2 for the Mailbox" in tui.settle().press("3").text
+    assert "Press 2" not in tui.press("2").text
+    assert tui.toasts == [f"{key} has no comments to reply to"]
+
+
+def test_going_to_the_outbox_takes_its_toast_away(terminal, lark):
+    key = lark.new()
+    tui = terminal().type("Op1\n")
+    lark.save_issue(id=key, priority=3)
+    assert "Press 7 for the Outbox" in tui.press("O").text
+    assert "Press 7" not in tui.press("7").text
+
+
 def test_answering_the_newest_of_many_asks_announces_no_old_one(terminal, lark):
     for key in (lark.new() for _ in range(MOST_ANNOUNCED + 1)):
         lark.post_issue_ask(issueId=key, purpose="decision", body="Tabs?")

@@ -40,3 +40,22 @@ def test_a_scratch_store_offers_no_edits(terminal, home, lark):
     tui = terminal().type("pn")
     assert not tui.app.screen.is_modal
     assert "read-only" in tui.lines[-1] and "priority" not in tui.lines[-1]
+
+
+def test_a_refused_wake_setting_comes_back_as_it_was_typed(terminal, call):
+    tui = terminal().type(":linear\n").type("who\n")
+    assert "owner, human or users' UUIDs" in tui.text
+    assert "No actor `humans`" in tui.type(", humans\n").toasts[0]
+    assert "owner, humans" in tui.text
+    tui.press("backspace", "enter")
+    assert call("linear_wake")["actors"] == ["owner", "human"]
+
+
+def test_a_route_asks_for_its_chat_only_once_it_has_a_uuid(terminal, call):
+    project = "907a70c3-1012-4037-b64c-e4228c38fb29"
+    tui = terminal().type(":linear\n").type("route\n").type("Atlas\n")
+    assert "not a UUID" in tui.toasts[0] and "Route which project?" in tui.text
+    tui.press("ctrl+u").paste(project).press("enter").type("maps\n")
+    assert [(r["projectId"], r["chat"]) for r in call("linear_wake")["routes"]] == [
+        (project, "maps")
+    ]

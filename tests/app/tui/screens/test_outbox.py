@@ -1,6 +1,8 @@
 import pytest
 
+from app.days import due_day
 from app.tui.outbox.amending import with_both
+from store.model import times
 from tests.support.terminal import LARGE
 from tests.support.triage import MINE, THEIRS, fill_outbox, queue
 
@@ -72,6 +74,16 @@ def test_a_refusal_is_told_in_words_and_can_be_resent(blank, terminal, owner):
     owner.save_issue(id=second, removeBlockedBy=[first])
     tui.settle().press("r")
     assert len(owner.get_issue(id=first)["blockedBy"]) == 1
+
+
+def test_a_short_value_is_amended_beside_theirs_and_a_day_may_be_a_word(blank, terminal, owner):
+    key = owner.new()
+    tui = terminal().type("OD2031-01-01\n")
+    owner.save_issue(id=key, dueDate="2032-02-02")
+    tui.press("O").press("7", "e")
+    assert "This replaces theirs: 2032-02-02" in tui.text and "enter resend" in tui.text
+    tui.press("ctrl+u").type("tomorrow\n")
+    assert owner.get_issue(id=key)["dueDate"] == due_day("tomorrow", times.now(tui.tracker.clock))
 
 
 def test_only_the_lines_that_differ_are_marked():

@@ -84,3 +84,10 @@ def test_one_project_and_its_issue(terminal, keys):
     assert "Wallet payments" not in tui.text and "1 run" in tui.text
     assert "Profile an hour" in tui.press("tab", "enter", "G").text
     assert tui.press("i").selected.identifier == keys["battery"]
+
+
+def test_an_empty_queue_says_whether_anything_is_open(blank, terminal, lark):
+    tui = terminal().press("3")
+    assert "No issue is open." in tui.text
+    lark.save_lease(issueId=lark.new())
+    assert "Every open issue is held" in tui.settle().text
