@@ -38,8 +38,8 @@ class Home:
             from store.db.postgres import Postgres
         except ImportError:
             raise Unavailable(
-                "MUSTER_DATABASE_URL needs PostgreSQL's driver; install Muster with the extra "
-                "`postgres`, or unset it to use SQLite"
+                "MUSTER_DATABASE_URL needs PostgreSQL's driver; in a clone of Muster, run "
+                "`pipx install --force '.[postgres]'`, or unset it to use SQLite"
             ) from None
         return Postgres(self.database_url)
 

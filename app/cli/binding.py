@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from store.model.records import Project
 from store.model.refusals import Refusal
 from store.model.shape import Json
+from store.providers.references import SCOPED_LISTS
 from syncclient.replica import Replica
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 NOTE = "repositories"
 
-_LISTS = ("list_issues", "search_issues", "list_ready_issues", "list_drift")
 _UNLESS_GIVEN = {"save_issue": "id", "claim_next_issue": "issueId"}
 
 
@@ -59,7 +59,7 @@ def _takes_a_project(tool: str, arguments: Any) -> bool:
     tool = tool.removeprefix("linear_")
     if not isinstance(arguments, dict) or arguments.keys() & {"project", "repo", "linearHistory"}:
         return False
-    if tool in _LISTS:
+    if tool in SCOPED_LISTS:
         return "project:" not in str(arguments.get("filter")).lower()
     return tool in _UNLESS_GIVEN and _UNLESS_GIVEN[tool] not in arguments
 

@@ -158,7 +158,7 @@ def _outbox(pool: Path) -> Finding:
                 return checkup.too_new("outbox", version, replica.FORMAT)
             if not version:
                 return _queued()
-            checkup.require_sound_pages(db)
+            db.require_sound_pages()
             pending, refused, held = map(Outbox(db).count, (PENDING, ("refused",), ("held",)))
             return _queued(pending, refused, held, read_state(db).synced_at)
     except Damaged as damage:

@@ -109,14 +109,8 @@ def _format(version: int, db: Database) -> Finding:
     return Finding("format", "ok", str(version), None, facts)
 
 
-def require_sound_pages(db: Database) -> None:
-    """A database server looks after its own."""
-    if db.dialect == "sqlite" and (verdict := db.value("PRAGMA integrity_check(1)")) != "ok":
-        raise Damaged.by(db.name, verdict.rpartition("\n")[2])
-
-
 def _database(store: Stored) -> Finding:
-    require_sound_pages(store.db)
+    store.db.require_sound_pages()
     head = store.head
     state = "every page is sound" if store.db.dialect == "sqlite" else "the server answers"
     mirror = ", a read-only mirror" if head.mirror else ""

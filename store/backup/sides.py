@@ -11,7 +11,6 @@ from store.db import migrations, settings
 from store.db.database import Database
 from store.db.sqlite import Sqlite
 from store.model.ids import is_uuid
-from store.model.refusals import Damaged
 
 FOLDER = "backends"
 """In the home. Connected Linear's snapshots are under it too."""
@@ -45,11 +44,6 @@ def ensure_tables(side: Database) -> bool:
     return is_new
 
 
-def _require_sound(side: Database) -> None:
-    if (verdict := side.value("PRAGMA quick_check(1)")) != "ok":
-        raise Damaged.by(side.name, verdict.rpartition("\n")[2], REMEDY)
-
-
 def with_work(home_folder: Path, *, upgrade: bool = True) -> Iterator[tuple[str, Database]]:
     """One at a time, each found sound and inside a transaction."""
     for path in sorted((home_folder / FOLDER).glob("*.db")):
@@ -57,7 +51,7 @@ def with_work(home_folder: Path, *, upgrade: bool = True) -> Iterator[tuple[str,
             side = open_side(home_folder, path.stem, upgrade=upgrade)
             with closing(side), side.reading():
                 if holds_work(side):
-                    _require_sound(side)
+                    side.require_sound_pages()
                     yield path.stem, side
 
 
@@ -69,5 +63,5 @@ def locked(home_folder: Path, side_ids: Iterable[str]) -> Iterator[Sides]:
         for side_id in sorted(side_ids):
             side = sides[side_id] = held.enter_context(closing(open_side(home_folder, side_id)))
             held.enter_context(side.writing())
-            _require_sound(side)
+            side.require_sound_pages()
         yield sides

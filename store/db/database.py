@@ -131,6 +131,10 @@ class Database(ABC):
         """A number that changes whenever anyone alters a table or a trigger."""
 
     @abstractmethod
+    def require_sound_pages(self) -> None:
+        """Read the whole file, where that is not a server's job, and raise `Damaged` at a fault."""
+
+    @abstractmethod
     def guard_chains(self) -> None:
         """Make the chained tables append-only."""
 

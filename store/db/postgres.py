@@ -233,6 +233,9 @@ class Postgres(Database):
             """)
         )
 
+    def require_sound_pages(self) -> None:
+        """The server looks after its own."""
+
     def guard_chains(self) -> None:
         self.execute_script("""
             CREATE OR REPLACE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql

@@ -223,6 +223,11 @@ class Sqlite(Database):
     def schema_version(self) -> int:
         return int(self.value("PRAGMA schema_version"))
 
+    def require_sound_pages(self) -> None:
+        # Not `quick_check`: in 3.40 it finds NULLs that are not there in tables WITHOUT ROWID.
+        if (verdict := self.value("PRAGMA integrity_check(1)")) != "ok":
+            raise Damaged.by(self.name, verdict.rpartition("\n")[2], self._remedy)
+
     def guard_chains(self) -> None:
         self.unguard_chains()
         for table in CHAINED_TABLES:

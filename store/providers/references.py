@@ -8,6 +8,8 @@ from msgspec import UNSET
 
 from store.tools.tool import Tool
 
+SCOPED_LISTS = ("list_issues", "search_issues", "list_ready_issues", "list_drift")
+"""In a repository, they list only its project unless they name another."""
 RELATIONS = ("blocks", "blocked_by", "related_to")
 _ISSUE_FIELDS = (
     *("issue_id", "issue", "parent_id", "duplicate_of"),

@@ -12,7 +12,6 @@ from store.providers.routing import items, places
 from store.providers.routing.places import Place, unroutable
 from store.tools.tool import Tool, Write
 
-SCOPED_LISTS = ("list_issues", "search_issues", "list_ready_issues", "list_drift")
 SHARED_BY_PROJECTS = ("save_issue_label", "create_issue_label", "save_issue_status")
 
 
@@ -106,7 +105,8 @@ def scoped(caller: Caller, tool: Tool, project: Registered) -> Caller:
     """Point the call at the bound project, and hold a delegate's writes inside it."""
     project_id, name = project.tracker_project_id or "", tool.tool_name()
     references.rename_project(tool, project.name, project_id)
-    if name in SCOPED_LISTS and "project:" not in tool.given().get("filter", "").lower():
+    is_list = name in references.SCOPED_LISTS
+    if is_list and "project:" not in tool.given().get("filter", "").lower():
         references.fill_in(tool, project=project_id)
     if caller.confined:
         return caller

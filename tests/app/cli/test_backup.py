@@ -93,6 +93,13 @@ def test_side_storage_moves_to_a_new_home(muster, item, monkeypatch, tmp_path):
     assert set(muster.keys("list")) == {item, later}
 
 
+def test_side_storage_with_labels_and_blockers_is_sound(muster, item):
+    muster("label", "create", "bug")
+    muster("new", "Labelled", "-l", "bug", "--blocked-by", item)
+    muster("export", "again.zip")
+    assert checks(muster)["backend"]["status"] == "ok"
+
+
 def test_side_storage_counts_as_work_and_is_backed_up(muster, item, home, monkeypatch):
     muster("comment", item, "Later")
     assert muster.refused("restore", "backup.zip")["reason"] == "forbidden"
