@@ -23,8 +23,8 @@ class Vocabulary:
         words = set[str]()
         for text in texts:
             words |= folded_words(text)
-        new = encode(list(words - folded_words(known)))
-        self._insert("SELECT value AS term FROM json_each(?)", (new,))
+        if new := words - folded_words(known):
+            self._insert("SELECT value AS term FROM json_each(?)", (encode(list(new)),))
 
     def learn_the_index(self) -> None:
         """Quicker than `learn`, for a good part of all the issues."""

@@ -42,20 +42,24 @@ class SqliteWords(WordIndex):
             self._catch_up(*self._grown.popitem())
 
     def replace(self, table: Table[Any], record_id: str, old: str, new: str | None) -> None:
-        self._catch_up(table, 1)
+        place = f"SELECT num, ({_upto(table)}) FROM {table.name} WHERE id = ?"
+        ((num, upto),) = self._db.execute(place, (record_id,))
+        if num > upto:
+            if len(new or "") > LONG_CHARS:
+                self._grown[table] = 1
+            return
         index = f"{table.name}_word_index"
-        num = self._db.value(f"SELECT num FROM {table.name} WHERE id = ?", (record_id,))
         self._db.execute(
             f"INSERT INTO {index} ({index}, rowid, text) VALUES ('delete', ?, ?)", (num, old)
         )
-        if new is None:
-            # The next row will be numbered from the highest that is left.
-            left = f"SELECT num FROM {table.name} WHERE num != ? ORDER BY num DESC LIMIT 1"
-            self._note(table, self._db.value(left, (num,)) or 0)
-        else:
+        if new is not None:
             self._db.execute(f"INSERT INTO {index} (rowid, text) VALUES (?, ?)", (num, new))
             if table is _ISSUES:
                 self._vocabulary.learn([new], known=old)
+        elif num == upto:
+            # A number is given again once no higher one is in use.
+            below = f"SELECT coalesce(max(num), 0) FROM {table.name} WHERE num < ?"
+            self._note(table, self._db.value(below, (num,)))
 
     def clear(self, table: Table[Any]) -> None:
         index = f"{table.name}_word_index"

@@ -3,7 +3,7 @@
 from contextlib import closing, suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from store.db import migrations, rows, sqlite_words
@@ -50,6 +50,7 @@ def expected(held, word):
     return {key for key, text in held.items() if any(map(fits, TEXTS[text]))}
 
 
+@example([([(0, ""), (1, ""), (2, "")], "k"), ([(1, None), (2, None), (3, "au\\revoir")], "k")])
 @given(st.lists(st.tuples(st.lists(steps, max_size=3), st.sampled_from("kkkkuc")), max_size=12))
 def test_a_search_finds_what_is_there_after_any_changes(transactions):
     """Each transaction is kept, undone, or followed by clearing everything."""
@@ -91,6 +92,11 @@ def test_new_issues_are_indexed_a_batch_at_a_time(tracker, lead, batches_of_four
 def test_a_long_text_does_not_wait(tracker, lead, batches_of_four):
     lead.new(description="word " * sqlite_words.LONG_CHARS)
     assert indexed(tracker) == 1
+    key = lead.new()
+    lead.save_issue(id=key, description="short")
+    assert indexed(tracker) == 1
+    lead.save_issue(id=key, description="word " * sqlite_words.LONG_CHARS)
+    assert indexed(tracker) == 2
 
 
 def test_ascii_is_folded_as_sqlite_folds_it():
