@@ -1,11 +1,10 @@
 -- The word indexes take new rows in batches (sqlite_words.py). A process of format 1 that is still
--- running would put them out of step, so they move, and their old names tell it to stop.
+-- running would put them out of step, so they have new names, and the old ones tell it to stop.
+-- They are built again, since renaming a table would double the time to create any database.
 DROP TABLE issues_terms;
 DROP TABLE comments_terms;
-ALTER TABLE issues_words RENAME TO issues_word_index;
-ALTER TABLE comments_words RENAME TO comments_word_index;
-CREATE VIRTUAL TABLE issues_terms USING fts5vocab (issues_word_index, instance);
-CREATE VIRTUAL TABLE comments_terms USING fts5vocab (comments_word_index, instance);
+DROP TABLE issues_words;
+DROP TABLE comments_words;
 CREATE VIEW issues_words (rowid, text, issues_words) AS SELECT 0, '', '';
 CREATE VIEW comments_words (rowid, text, comments_words) AS SELECT 0, '', '';
 CREATE TRIGGER issues_words_moved INSTEAD OF INSERT ON issues_words
@@ -13,14 +12,29 @@ CREATE TRIGGER issues_words_moved INSTEAD OF INSERT ON issues_words
 CREATE TRIGGER comments_words_moved INSTEAD OF INSERT ON comments_words
     BEGIN SELECT RAISE(ABORT, 'only to this process: Muster was upgraded, so restart it'); END;
 
+CREATE VIRTUAL TABLE issues_word_index USING fts5 (
+    text, content = '', detail = none, columnsize = 0, tokenize = 'unicode61 remove_diacritics 2'
+);
+CREATE VIRTUAL TABLE comments_word_index USING fts5 (
+    text, content = '', detail = none, columnsize = 0, tokenize = 'unicode61 remove_diacritics 2'
+);
+CREATE VIRTUAL TABLE issues_terms USING fts5vocab (issues_word_index, instance);
+CREATE VIRTUAL TABLE comments_terms USING fts5vocab (comments_word_index, instance);
+-- Words are gathered for longer before they are written, so that an import has few pieces to merge.
+INSERT INTO issues_word_index (issues_word_index, rank) VALUES ('hashsize', 12000000);
+INSERT INTO comments_word_index (comments_word_index, rank) VALUES ('hashsize', 12000000);
+INSERT INTO issues_word_index (rowid, text)
+    SELECT num, printf(
+        '%s %s %s', json_extract(data, '$.identifier'), json_extract(data, '$.title'),
+        json_extract(data, '$.description')
+    ) FROM issues WHERE json_valid(data);
+INSERT INTO comments_word_index (rowid, text)
+    SELECT num, json_extract(data, '$.body') FROM comments WHERE json_valid(data);
+
 -- How far each has come: it lacks the rows of a higher `num`.
 CREATE TABLE word_index_progress (name TEXT PRIMARY KEY, upto INTEGER NOT NULL) WITHOUT ROWID;
 INSERT INTO word_index_progress SELECT 'issues', coalesce(max(num), 0) FROM issues;
 INSERT INTO word_index_progress SELECT 'comments', coalesce(max(num), 0) FROM comments;
-
--- Words are gathered for longer before they are written, so that an import has few pieces to merge.
-INSERT INTO issues_word_index (issues_word_index, rank) VALUES ('hashsize', 12000000);
-INSERT INTO comments_word_index (comments_word_index, rank) VALUES ('hashsize', 12000000);
 
 -- The issues' words again, in a form that can be read through quickly (sqlite_vocabulary.py).
 CREATE VIRTUAL TABLE issues_distinct_words USING fts5vocab (issues_word_index, row);
