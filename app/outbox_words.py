@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from store.model.ids import is_uuid
+from store.model.ids import UUID_PATTERN, is_uuid
 from store.model.records import (
     PRIORITY_LABELS,
     Issue,
@@ -43,7 +43,7 @@ _FIELD_NAMES = {
     "targetDate": "target date",
 }
 _NAMED: tuple[Any, ...] = (IssueStatus, Label, Project, ProjectStatus, Team, User, Milestone, Cycle)
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UUID = re.compile(UUID_PATTERN.strip("^$"))
 _MOST_QUOTED = 80
 
 

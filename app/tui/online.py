@@ -1,7 +1,7 @@
 """Calls that only the store can grant, such as run controls. They are never queued."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from store.model.refusals import Refusal, Unavailable
@@ -33,19 +33,13 @@ def call_store(
     on_refusal: Callable[[], object] = lambda: None,
 ) -> None:
     """Make the calls in order, off the interface's thread, and stop at the first refusal."""
-    require_online(app)
 
     async def call() -> None:
-        try:
-            for tool, arguments in calls:
-                await asyncio.to_thread(app.workspace.link.call, tool, arguments)
-        except Refusal as refusal:
-            app.warn(refusal)
-            on_refusal()
-        else:
-            app.say(said)
+        for tool, arguments in calls:
+            await asyncio.to_thread(app.workspace.link.call, tool, arguments)
+        app.say(said)
 
-    app.run_worker(call(), group="store")
+    _start(app, call, on_refusal)
 
 
 def ask_store(
@@ -56,13 +50,23 @@ def ask_store(
     on_refusal: Callable[[], object] = lambda: None,
 ) -> None:
     """Make one call off the interface's thread, and hand on its result."""
-    require_online(app)
 
     async def call() -> None:
+        then(await asyncio.to_thread(app.workspace.link.call, tool, arguments))
+
+    _start(app, call, on_refusal)
+
+
+def _start(
+    app: "MusterApp", call: Callable[[], Awaitable[None]], on_refusal: Callable[[], object]
+) -> None:
+    require_online(app)
+
+    async def telling_of_refusal() -> None:
         try:
-            then(await asyncio.to_thread(app.workspace.link.call, tool, arguments))
+            await call()
         except Refusal as refusal:
             app.warn(refusal)
             on_refusal()
 
-    app.run_worker(call(), group="store")
+    app.run_worker(telling_of_refusal(), group="store")

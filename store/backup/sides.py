@@ -26,8 +26,8 @@ REMEDY = "once that file is moved aside, Muster starts it anew or restores it fr
 def open_side(home_folder: Path, side_id: str, *, upgrade: bool = True) -> Database:
     """With `upgrade` it is in today's format, unless it has no tables yet. A newer is refused."""
     side = Sqlite(home_folder / FOLDER / f"{side_id}.db", REMEDY)
-    version = side.format_version()
-    if version > migrations.FORMAT or (upgrade and 0 < version < migrations.FORMAT):
+    migrations.require_supported(side, version := side.format_version(), migrations.FORMAT)
+    if upgrade and 0 < version < migrations.FORMAT:
         migrations.migrate(side, scripts=migrations.RECORD_SCRIPTS)
     return side
 

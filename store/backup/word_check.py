@@ -8,7 +8,7 @@ from typing import Any
 
 from store.db.database import Database
 from store.db.folding import folded_words
-from store.db.sqlite_vocabulary import WHOLE_CHARS
+from store.db.sqlite_vocabulary import WHOLE_CHARS, Vocabulary
 from store.db.tables import TABLES, Table
 
 _BATCHED_SINCE = 2
@@ -27,7 +27,7 @@ def _is_sound(db: Database, table: Table[Any]) -> bool:
     if db.format_version() < _BATCHED_SINCE:
         return _mark_of_index(db, table) == _mark_of_rows(db, table, last)
     upto = db.value("SELECT upto FROM word_index_progress WHERE name = ?", (table.name,))
-    if upto is None or upto > last or (table.name == "issues" and _has_unlisted_words(db)):
+    if upto is None or upto > last or (table.name == "issues" and Vocabulary(db).lacks_a_word()):
         return False
     return _mark_of_index(db, table) == _mark_of_rows(db, table, upto)
 
@@ -44,11 +44,3 @@ def _mark_of_rows(db: Database, table: Table[Any], upto: int) -> int:
         words = folded_words(table.text(table.decode(data)))
         mark += num * sum(hash(word) for word in words if len(word) <= WHOLE_CHARS)
     return mark
-
-
-def _has_unlisted_words(db: Database) -> bool:
-    unlisted = (
-        "SELECT 1 FROM issues_distinct_words WHERE term GLOB '*[a-z]*' AND length(term) <= ? "
-        "AND term NOT IN (SELECT word FROM issues_known_words) LIMIT 1"
-    )
-    return bool(db.value(unlisted, (WHOLE_CHARS,)))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from store.db.database import Database, Sql, joined, one_of
 from store.db.tables import table_of
-from store.db.words import Wanted, Word
+from store.db.words import Matches, Wanted, Word
 from store.model.records import Comment, Issue
 
 ISSUES, COMMENTS = table_of(Issue), table_of(Comment)
@@ -55,15 +55,13 @@ class Search:
 
     def by_index(self, db: Database) -> Narrowing:
         own, said = db.words.matches(ISSUES, self.words), db.words.matches(COMMENTS, self.words)
-        matches = Sql(
-            f"{own.text} UNION ALL SELECT about.num FROM ({said.text}) AS said JOIN comments "
-            "ON comments.num = said.num JOIN issues AS about ON about.id = target_id",
-            own.params + said.params,
+        nums = Sql(
+            f"{own.nums.text} UNION ALL SELECT about.num FROM ({said.nums.text}) AS said JOIN "
+            "comments ON comments.num = said.num JOIN issues AS about ON about.id = target_id",
+            own.nums.params + said.nums.params,
         )
-        if is_few(db, matches, FEW_BEFORE_EXACT if self.exact else FEW):
-            return _among(db, matches, leads=True)
-        in_said = _in_a_comment(db.words.test(COMMENTS, self.words))
-        return Narrowing(joined("OR", [db.words.test(ISSUES, self.words), in_said]), False)
+        either = Matches(nums, joined("OR", [own.test, _in_a_comment(said.test)]))
+        return _narrowing(db, either, FEW_BEFORE_EXACT if self.exact else FEW)
 
     def by_reading(self, db: Database, candidates: Sql, wanted: int) -> list[int] | None:
         """The first matches among the `num`s selected, or None if the words prove uncommon.
@@ -97,15 +95,13 @@ def could_hold(db: Database, substring: str) -> list[Narrowing]:
     if not substring.isascii():
         return []
     if later := re.findall("(?<=[^A-Za-z0-9])[A-Za-z0-9]{3,}", substring):
-        words = [Word(each) for each in later]
-        if is_few(db, matches := db.words.matches(ISSUES, words), FEW_BEFORE_EXACT):
-            return [_among(db, matches, leads=True)]
-        return [Narrowing(db.words.test(ISSUES, words), False)]
+        matches = db.words.matches(ISSUES, [Word(each) for each in later])
+        return [_narrowing(db, matches, FEW_BEFORE_EXACT)]
     first = re.match("[A-Za-z0-9]{3,}", substring)
     if not first or _is_common(db, substring):
         return []
     around = db.words.issues_around(first[0])
-    return [_among(db, around, leads=is_few(db, around, FEW_AROUND))] if around else []
+    return [_narrowing(db, around, FEW_AROUND)] if around else []
 
 
 def _is_common(db: Database, substring: str) -> bool:
@@ -117,9 +113,10 @@ def _is_common(db: Database, substring: str) -> bool:
     return count * ONE_IN >= SAMPLED
 
 
-def _among(db: Database, matches: Sql, *, leads: bool) -> Narrowing:
-    num = "num" if leads else db.unindexed("num")
-    return Narrowing(Sql(f"{num} IN ({matches.text})", matches.params), leads)
+def _narrowing(db: Database, matches: Matches, few: int) -> Narrowing:
+    if is_few(db, matches.nums, few):
+        return Narrowing(Sql(f"num IN ({matches.nums.text})", matches.nums.params), True)
+    return Narrowing(matches.test, False)
 
 
 def words_of(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 from store.db.database import Database, Sql, joined
 from store.db.folding import folded_words
 from store.db.tables import Table
-from store.db.words import Word, WordIndex
+from store.db.words import Matches, Word, WordIndex
 
 WORD_CHARS = 500
 """A word is indexed by this much of its start: a tsvector takes none over 2 KB."""
@@ -29,15 +29,12 @@ class PostgresWords(WordIndex):
     def clear(self, table: Table[Any]) -> None:
         self._db.execute(f"DELETE FROM {table.name}_words")
 
-    def matches(self, table: Table[Any], words: Sequence[Word]) -> Sql:
+    def matches(self, table: Table[Any], words: Sequence[Word]) -> Matches:
         test = _matching(words)
-        return Sql(f"SELECT num FROM {table.name}_words WHERE {test.text}", test.params)
-
-    def test(self, table: Table[Any], words: Sequence[Word]) -> Sql:
+        nums = f"SELECT num FROM {table.name}_words WHERE {test.text}"
         # With IN, a set of matches too large to hash would be read again for each row.
-        test = _matching(words)
         own = f"SELECT {test.text} FROM {table.name}_words WHERE num = {table.name}.num"
-        return Sql(f"({own}) IS TRUE", test.params)
+        return Matches(Sql(nums, test.params), Sql(f"({own}) IS TRUE", test.params))
 
     def _insert(self, table: str, texts: list[tuple[str, str]]) -> None:
         self._db.execute_many(

@@ -14,6 +14,8 @@ MOST_AROUND = 200
 WHOLE_CHARS = 8_000
 """FTS5 may have cut a longer word. It is listed as the empty one, and could hold anything."""
 
+_HAS_A_LETTER = "term GLOB '*[a-z]*'"
+
 
 class Vocabulary:
     def __init__(self, db: Database) -> None:
@@ -42,10 +44,18 @@ class Vocabulary:
         words = [word for (word,) in self._db.execute(holding, (fragment.lower(),))]
         return words if len(words) < MOST_AROUND else None
 
+    def lacks_a_word(self) -> bool:
+        """Of those in the index. It reads all of it."""
+        unlisted = (
+            f"SELECT 1 FROM issues_distinct_words WHERE {_HAS_A_LETTER} AND length(term) <= ? "
+            "AND term NOT IN (SELECT word FROM issues_known_words) LIMIT 1"
+        )
+        return bool(self._db.value(unlisted, (WHOLE_CHARS,)))
+
     def _insert(self, terms: str, params: Params = ()) -> None:
         too_long = f"length(term) > {WHOLE_CHARS}"
         self._db.execute(
             f"INSERT OR IGNORE INTO issues_known_words SELECT iif({too_long}, '', term) "
-            f"FROM ({terms}) WHERE term GLOB '*[a-z]*' OR {too_long}",
+            f"FROM ({terms}) WHERE {_HAS_A_LETTER} OR {too_long}",
             params,
         )

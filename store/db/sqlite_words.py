@@ -10,7 +10,7 @@ from typing import Any
 from store.db.database import Database, Sql
 from store.db.sqlite_vocabulary import Vocabulary
 from store.db.tables import Table, table_of
-from store.db.words import Wanted, Word, WordIndex
+from store.db.words import Matches, Wanted, Word, WordIndex
 from store.model.records import Issue
 from store.model.shape import encode
 
@@ -68,26 +68,19 @@ class SqliteWords(WordIndex):
         if table is _ISSUES:
             self._vocabulary.clear()
 
-    def matches(self, table: Table[Any], words: Sequence[Word]) -> Sql:
-        index = f"{table.name}_word_index"
+    def matches(self, table: Table[Any], words: Sequence[Word]) -> Matches:
         query = " AND ".join(self._spelled_out(table, word) for word in words)
-        indexed = f"SELECT rowid AS num FROM {index} WHERE {index} MATCH ?"
         wanted = Wanted(words)
         if nums := [num for num, text in self._db.execute(_waiting(table)) if wanted.are_in(text)]:
-            return Sql(f"{indexed} UNION ALL SELECT value FROM json_each(?)", (query, encode(nums)))
-        return Sql(indexed, (query,))
+            return _matches(table, query, Sql("SELECT value FROM json_each(?)", (encode(nums),)))
+        return _matches(table, query)
 
-    def test(self, table: Table[Any], words: Sequence[Word]) -> Sql:
-        matches = self.matches(table, words)
-        return Sql(f"+{table.name}.num IN ({matches.text})", matches.params)
-
-    def issues_around(self, fragment: str) -> Sql | None:
+    def issues_around(self, fragment: str) -> Matches | None:
         if (words := self._vocabulary.around(fragment)) is None:
             return None
-        return Sql(
-            "SELECT rowid AS num FROM issues_word_index WHERE issues_word_index MATCH ? "
-            f"UNION ALL SELECT num FROM issues WHERE num > ({_upto(_ISSUES)})",
-            (" OR ".join(f'"{word}"' for word in words or [fragment]),),
+        query = " OR ".join(f'"{word}"' for word in words or [fragment])
+        return _matches(
+            _ISSUES, query, Sql(f"SELECT num FROM issues WHERE num > ({_upto(_ISSUES)})")
         )
 
     def _catch_up(self, table: Table[Any], batch_rows: int) -> None:
@@ -122,6 +115,15 @@ class SqliteWords(WordIndex):
                 return "(" + " OR ".join(f'"{each}"' for each in terms or [start]) + ")"
             terms.append(term)
         return f'"{start}"*'
+
+
+def _matches(table: Table[Any], query: str, waiting: Sql | None = None) -> Matches:
+    """The rows that the index finds for an FTS5 query, and those that `waiting` selects."""
+    index = f"{table.name}_word_index"
+    nums = Sql(f"SELECT rowid AS num FROM {index} WHERE {index} MATCH ?", (query,))
+    if waiting:
+        nums = Sql(f"{nums.text} UNION ALL {waiting.text}", nums.params + waiting.params)
+    return Matches(nums, Sql(f"+{table.name}.num IN ({nums.text})", nums.params))
 
 
 def _upto(table: Table[Any]) -> str:

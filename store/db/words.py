@@ -16,6 +16,13 @@ class Word(NamedTuple):
     is_whole: bool = False
 
 
+class Matches(NamedTuple):
+    nums: Sql
+    """Selects the `num` of each."""
+    test: Sql
+    """The same, as a test on a row of the table that was found another way."""
+
+
 class WordIndex(ABC):
     @abstractmethod
     def add(self, table: Table[Any], records: Sequence[Any]) -> None:
@@ -29,15 +36,11 @@ class WordIndex(ABC):
     def clear(self, table: Table[Any]) -> None: ...
 
     @abstractmethod
-    def matches(self, table: Table[Any], words: Sequence[Word]) -> Sql:
-        """Selects the `num` of each row that has all of `words`."""
+    def matches(self, table: Table[Any], words: Sequence[Word]) -> Matches:
+        """The rows that have all of `words`."""
 
-    @abstractmethod
-    def test(self, table: Table[Any], words: Sequence[Word]) -> Sql:
-        """The same, as a test on a row of the table that was found another way."""
-
-    def issues_around(self, fragment: str) -> Sql | None:
-        """Selects at least the issues with these letters inside a word, if it can tell quickly."""
+    def issues_around(self, fragment: str) -> Matches | None:
+        """At least the issues with these letters inside a word, if it can tell quickly."""
         return None
 
 

@@ -22,6 +22,7 @@ _HASH_CHARS = 64
 class _EventColumns(Shape):
     """Those that readers find an event by, so they must agree with what was sealed."""
 
+    seq: int
     id: str
     issue_id: str
     type: str
@@ -33,6 +34,8 @@ class Chain(NamedTuple):
     kind: type[Link]
     length: int
     tip: str
+    copied: tuple[str, ...]
+    """The columns that repeat something of the link, `seq` first."""
 
 
 def seal(link: Link, previous_hash: str) -> str:
@@ -75,17 +78,16 @@ def guard(db: Database) -> None:
 
 def _chains(head: Head) -> list[Chain]:
     return [
-        Chain("events", Event, head.event_seq, head.event_hash),
-        Chain("audit", AuditEntry, head.sync_id, head.audit_hash),
-        Chain("commits", Commit, head.sync_id, head.sync_hash),
+        Chain("events", Event, head.event_seq, head.event_hash, _EventColumns.__struct_fields__),
+        Chain("audit", AuditEntry, head.sync_id, head.audit_hash, ("seq",)),
+        Chain("commits", Commit, head.sync_id, head.sync_hash, ("seq", "hash")),
     ]
 
 
 def _prove(db: Database, chain: Chain) -> None:
     """A row is its link as it was sealed, plus the hash. So cut that out, and hash the rest."""
     hasher, decode_columns = sha256_hasher(), msgspec.json.Decoder(_EventColumns).decode
-    copied = {"events": _EventColumns.__struct_fields__, "commits": ("hash",)}.get(chain.table, ())
-    columns = ", ".join(("seq", *copied, db.bytes_from.format("data")))
+    columns = ", ".join((*chain.copied, db.bytes_from.format("data")))
     count, tip = 0, b""
     for count, row in enumerate(db.stream(f"SELECT {columns} FROM {chain.table} ORDER BY seq"), 1):
         if row[0] != count:
@@ -97,9 +99,9 @@ def _prove(db: Database, chain: Chain) -> None:
                 before, _, after = _sorted(chain, row[-1]).rpartition(_HASH_KEY)
             digest = hasher(before + after[_HASH_CHARS + 1 :]).hexdigest()
             if chain.kind is Event:
-                is_filed = astuple(decode_columns(row[-1])) == row[1:-1]
+                is_filed = astuple(decode_columns(row[-1])) == row[:-1]
             else:
-                is_filed = not copied or row[1] == digest
+                is_filed = chain.kind is not Commit or row[1] == digest
         except ValueError:
             raise _broken(db, chain, f"entry {count} cannot be read") from None
         tip = digest.encode()

@@ -63,11 +63,9 @@ class Tx(Records):
     def save(self, record: Authored) -> None:
         """Store an edit, stamped with its time and actor."""
         record.updated_at, record.updated_by_actor = self.now, self.actor
-        if record.created_at:
-            self.put(record)
-        else:
+        if not record.created_at:
             record.created_at, record.created_by_actor = self.now, self.actor
-            self.add(record)
+        self.put(record)
 
     def as_user(self) -> User:
         """Whom `me` stands for, stored or not."""

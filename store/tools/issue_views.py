@@ -92,8 +92,6 @@ def _relations(tx: Tx, issue: Issue, most: int | None = None) -> Json:
 
 
 def _entries(tx: Tx, issue: Issue, ids: Sequence[str]) -> list[Json]:
-    if not ids:
-        return []
     held = {each.id: each for each in tx.find_many(Issue, ids)}
     return [_entry(held[i]) if i in held else _outside_entry(issue, i) for i in ids]
 

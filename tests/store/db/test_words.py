@@ -40,7 +40,7 @@ def change(db, held, number, text):
 
 
 def found(db, word):
-    test = db.words.test(COMMENTS, [word])
+    test = db.words.matches(COMMENTS, [word]).test
     return {row[0] for row in db.execute(f"SELECT id FROM comments WHERE {test.text}", test.params)}
 
 
