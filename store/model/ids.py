@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 UUID_PATTERN = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
+_VARIANT = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
 
 
 def sha256(data: bytes) -> str:
@@ -34,8 +35,7 @@ def is_uuid(text: str) -> bool:
 
 
 def _uuid(digits: str, version: str) -> str:
-    variant = "89ab"[int(digits[16], 16) % 4]
     return (
         f"{digits[:8]}-{digits[8:12]}-{version}{digits[13:16]}"
-        f"-{variant}{digits[17:20]}-{digits[20:32]}"
+        f"-{_VARIANT[digits[16]]}{digits[17:20]}-{digits[20:32]}"
     )

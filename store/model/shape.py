@@ -1,5 +1,6 @@
 """What every struct that leaves the process has in common."""
 
+from itertools import repeat
 from typing import Any, TypeVar
 
 import msgspec
@@ -22,9 +23,9 @@ class Shape(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
 def always(default: T) -> T:
     """A default that is written out, for fields that readers expect even when null or empty."""
     # msgspec omits only plain defaults, never the product of a custom factory.
-    if isinstance(default, list):
-        return msgspec.field(default_factory=lambda: list(default))  # type: ignore[return-value]
-    return msgspec.field(default_factory=lambda: default)
+    factory: Any = default.copy if isinstance(default, list) else repeat(default).__next__
+    field: T = msgspec.field(default_factory=factory)
+    return field
 
 
 def as_json(shape: msgspec.Struct) -> Json:

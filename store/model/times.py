@@ -24,7 +24,8 @@ _AGO_SECONDS = (365 * 86400, 30 * 86400, 7 * 86400, 86400, 3600, 60, 1)
 def stamp(moment: datetime) -> str:
     """A moment with no zone is taken as UTC, never as this machine's local time."""
     utc = moment if moment.tzinfo in (None, UTC) else moment.astimezone(UTC)
-    return f"{msgspec.to_builtins(utc)[:19]}.{utc.microsecond // 1000:03}Z"
+    text: str = msgspec.to_builtins(utc)
+    return f"{text[:23]}Z" if utc.microsecond else f"{text[:19]}.000Z"
 
 
 def now(clock: Clock = system_clock) -> str:

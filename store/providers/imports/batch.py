@@ -4,10 +4,12 @@ Records wait in temporary files, one for each kind, so they may come in any orde
 Only their refs, and the relations between issues, stay in memory.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import islice
 from tempfile import SpooledTemporaryFile
-from typing import IO, Self, TypeVar
+from typing import IO, Any, Self, TypeVar
 
 import msgspec
 
@@ -19,6 +21,8 @@ from store.tools.relations import INVERSE, Relation
 
 K = TypeVar("K", bound=Incoming | Event)
 
+HANDFUL = 50
+"""Records taken from a source at a time. Few enough, should each be as long as it may."""
 COMMIT_RECORDS = 500
 COMMIT_BYTES = 1_000_000
 IN_MEMORY_BYTES = 48_000_000
@@ -40,13 +44,11 @@ class Batch:
         self.entries: dict[type, dict[Ref, Entry]] = {}
         """By kind, then by ref in lower case."""
         self._spools: dict[type, IO[bytes]] = {}
-        self._lines: dict[type, int] = {}
+        self._lines = Counter[type]()
+        items = iter(items)
         with ExitStack() as self._files:
-            for item in items:
-                if isinstance(item, Note):
-                    self.report.note(*mending.storable(list(item)))
-                else:
-                    self._add(item)
+            while handful := list(islice(items, HANDFUL)):
+                self._take(handful)
             self._files = self._files.pop_all()
 
     def __enter__(self) -> Self:
@@ -76,61 +78,58 @@ class Batch:
         if chunk:
             yield chunk
 
-    def _add(self, record: Incoming | Event) -> None:
-        reasons = list(mending.fit(record))
-        line = _encoded(record)
-        if line is None or (b"\\u0000" in line and mending.storable(record) != record):
-            record = mending.storable(record)
-            line = msgspec.json.encode(record)
-            reasons.append("characters that cannot be stored were replaced with \ufffd")
-        for reason in reasons:
-            self.report.note(name_of(record), reason)
-        self._enter(record, self._spool(type(record), line))
+    def _take(self, items: list[Item]) -> None:
+        by_kind = defaultdict[type, list[Any]](list)
+        for item in items:
+            by_kind[type(item)].append(item)
+        for note in by_kind.pop(Note, ()):
+            self.report.note(*mending.storable(list(note)))
+        for kind, records in by_kind.items():
+            self._spool(kind, mending.as_lines(records, self._mended))
+            self._enter(kind, records)
 
-    def _spool(self, kind: type, line: bytes) -> int:
+    def _mended(self, record: Incoming | Event, reason: str) -> None:
+        self.report.note(name_of(record), reason)
+
+    def _spool(self, kind: type, lines: bytes) -> None:
         if kind not in self._spools:
             spool = SpooledTemporaryFile(IN_MEMORY_BYTES, buffering=BUFFER_BYTES)  # noqa: SIM115
             self._spools[kind] = self._files.enter_context(spool)
-            self.entries[kind], self._lines[kind] = {}, 0
         try:
-            self._spools[kind].write(line + b"\n")
+            self._spools[kind].write(lines)
         except OSError as error:
             raise Unavailable(
                 f"cannot write a temporary file ({error.strerror}); nothing was imported. "
                 "Free some space, or set TMPDIR to a folder that has it"
             ) from error
-        self._lines[kind] += 1
-        return self._lines[kind] - 1
 
-    def _enter(self, record: Incoming | Event, line: int) -> None:
+    def _enter(self, kind: type, records: list[Any]) -> None:
         """Of two versions of a record, the later wins."""
-        entries, ref = self.entries[type(record)], record.ref.lower()
-        if isinstance(record, Event):
-            entries[ref] = Entry(line, record.at, True, ())
-            return
-        entry = Entry(
-            line,
-            record.removed_at or record.updated_at or "",
-            not record.removed_at,
-            _relations(record) if isinstance(record, Issue) else (),
-        )
-        earlier = entries.get(ref)
-        if earlier and isinstance(record, Issue):
-            self.report.note(name_of(record), "listed again; the newest version counts", "issue")
-        if not earlier or earlier.updated_at <= entry.updated_at:
-            entries[ref] = entry
+        entries = self.entries.setdefault(kind, {})
+        for line, record in enumerate(records, self._lines[kind]):
+            if kind is Event:
+                entries[record.ref.lower()] = Entry(line, record.at, True, ())
+                continue
+            entry = Entry(
+                line,
+                record.removed_at or record.updated_at or "",
+                not record.removed_at,
+                _relations(record) if kind is Issue else (),
+            )
+            earlier = entries.setdefault(record.ref.lower(), entry)
+            if earlier is entry:
+                continue
+            if kind is Issue:
+                reason = "listed again; the newest version counts"
+                self.report.note(name_of(record), reason, "issue")
+            if earlier.updated_at <= entry.updated_at:
+                entries[record.ref.lower()] = entry
+        self._lines[kind] += len(records)
 
 
 def name_of(record: Incoming | Event) -> str:
     """How a note refers to a record."""
     return getattr(record, "key", None) or getattr(record, "name", None) or record.ref
-
-
-def _encoded(record: Incoming | Event) -> bytes | None:
-    try:
-        return msgspec.json.encode(record)
-    except UnicodeEncodeError:
-        return None
 
 
 def _relations(issue: Issue) -> tuple[tuple[Relation, Ref], ...]:

@@ -118,7 +118,7 @@ class Beads(Reader):
                 yield where, record
 
     def _issue(self, key: str, bead: _Bead) -> Issue:
-        status, category = self._status(key, bead)
+        status, category = self._status_of(key, bead)
         closed_at = self.time(key, bead.closed_at)
         reference = bead.external_ref or ""
         is_link = reference.startswith(("https://", "http://"))
@@ -150,7 +150,7 @@ class Beads(Reader):
         self._relate(issue, bead)
         return issue
 
-    def _status(self, key: str, bead: _Bead) -> tuple[str, Category]:
+    def _status_of(self, key: str, bead: _Bead) -> tuple[str, Category]:
         written = status_name(bead.status or "") or ("closed" if bead.closed_at else "open")
         if known := STATUSES.get(written.lower().replace("-", "_").replace(" ", "_")):
             return known

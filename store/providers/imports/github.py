@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -22,8 +21,7 @@ CLOSED_AS: dict[str, tuple[str, Category]] = {
 }
 OUTSIDERS = ("NONE", "FIRST_TIMER", "FIRST_TIME_CONTRIBUTOR", "MANNEQUIN")
 
-_ADDRESS = re.compile(r"/([^/]+/[^/]+)/(issues|pulls?)/(\d{1,18})/?$")
-_address_in = lru_cache(maxsize=1)(_ADDRESS.search)  # Each record is asked several times.
+_ADDRESS = re.compile(r"/([^/]++/[^/]++)/(issues|pulls?)/(\d{1,18})/?$")
 _COLOR = re.compile("[0-9a-fA-F]{6}")
 _PULL_REQUEST_FIELDS = {"pull_request", "isPullRequest", "headRefName", "head", "mergedAt"}
 _CLI_NAMES = {
@@ -118,7 +116,7 @@ class GitHub(Reader):
         self._records = records
         self._labels: dict[str, Ref] = {}
         surveyed = (record for _, record in islice(records, survey) if record)
-        self._repositories = {_repository(record).lower() for record in surveyed} - {""}
+        self._repositories = {_repository(r, _address(r)).lower() for r in surveyed} - {""}
 
     @property
     def repository(self) -> str | None:
@@ -139,11 +137,12 @@ class GitHub(Reader):
             if record is None:
                 yield where, None
                 continue
-            repository = _repository(record)
+            address = _address(record)
+            repository = _repository(record, address)
             is_unknown = repository and repository.lower() not in self._repositories
             if is_unknown and len(self._repositories) < 2:
                 raise AnotherRepository
-            if _is_pull_request(record):
+            if (address and address[2] != "issues") or _is_marked_as_a_pull_request(record):
                 self.note(f"#{record.get('number', '?')}", "a pull request", "issue")
             else:
                 yield where, _as_the_cli_names_it(record, repository)
@@ -165,11 +164,12 @@ class GitHub(Reader):
             self._assign(issue, list(filter(None, map(_login, each.assignees or ()))))
         if each.labels is not UNSET:
             labels = filter(None, [*(each.labels or ()), each.issue_type])
-            issue.labels = list(filter(None, map(self._label, labels)))
+            issue.labels = list(filter(None, map(self._label_of, labels)))
         if each.milestone is not UNSET:
             issue.milestone = self._milestone(key, each)
         self._set_status(issue, each)
-        self._relate(issue, each)
+        if (each.parent, each.blocked_by, each.blocking) != (UNSET, UNSET, UNSET):
+            self._relate(issue, each)
         return issue
 
     def _names(self, repository: str | None, number: int) -> tuple[Ref, str]:
@@ -211,7 +211,7 @@ class GitHub(Reader):
             self.described(Person, ref).actor = outsider
         return ref
 
-    def _label(self, label: _Label | str) -> Ref | None:
+    def _label_of(self, label: _Label | str) -> Ref | None:
         label = _Label(label) if isinstance(label, str) else label
         if not (name := label.name.strip()):
             return None
@@ -240,8 +240,8 @@ class GitHub(Reader):
         keys = issue.keys = {}
 
         def ref_of(other: _Other) -> Ref:
-            repository = _repository({"url": other.url}) if each.repository else ""
-            ref, keys[ref] = self._names(repository or each.repository, other.number)
+            address = _address({"url": other.url}) if each.repository else None
+            ref, keys[ref] = self._names(address[1] if address else each.repository, other.number)
             return ref
 
         if each.parent is not UNSET:
@@ -263,9 +263,8 @@ def _as_the_cli_names_it(record: Json, repository: str) -> Json:
     record["repository"] = repository or None
     if "number" not in record and (address := _address(record)):
         record["number"] = address[3]
-    for rest, cli in _CLI_NAMES.items():
-        if rest in record:
-            record[cli] = record[rest]
+    for rest in record.keys() & _CLI_NAMES.keys():
+        record[_CLI_NAMES[rest]] = record[rest]
     if "assignee" in record and not record.get("assignees"):
         record["assignees"] = [record["assignee"]] if record["assignee"] else []
     if "parent_issue_url" in record:
@@ -276,22 +275,22 @@ def _as_the_cli_names_it(record: Json, repository: str) -> Json:
 
 def _address(record: Json) -> re.Match[str] | None:
     url = record.get("html_url") or record.get("url")
-    return _address_in(url[-400:]) if isinstance(url, str) else None
+    return _ADDRESS.search(url, len(url) - 400) if isinstance(url, str) else None
 
 
-def _repository(record: Json) -> str:
-    if address := _address(record):
+def _repository(record: Json, address: re.Match[str] | None) -> str:
+    if address:
         return address[1]
     named: Any = record.get("repository")
     name = isinstance(named, dict) and (named.get("nameWithOwner") or named.get("full_name"))
     return name if isinstance(name, str) else ""
 
 
-def _is_pull_request(record: Json) -> bool:
-    if (address := _address(record)) and address[2] != "issues":
-        return True
+def _is_marked_as_a_pull_request(record: Json) -> bool:
+    if not (fields := record.keys() & _PULL_REQUEST_FIELDS):
+        return False
     # Early versions of the API gave every issue a `pull_request` full of nulls.
-    marks = map(record.get, record.keys() & _PULL_REQUEST_FIELDS)
+    marks = map(record.get, fields)
     return any(any(mark.values()) or not mark if isinstance(mark, dict) else mark for mark in marks)
 
 

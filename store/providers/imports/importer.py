@@ -85,7 +85,7 @@ def write_batch(
     if caller.role not in WRITERS:
         raise Forbidden(f"the role {caller.role} cannot import; ask the owner to")
     source, ids, held = origin.identify(journal.db, batch, source)
-    references = References(source, project)
+    references = References(source, ids, project)
     request = Request(source.tool, mirrors=source.mirrors, quiet_if_idle=True)
     done = 0
 
@@ -96,7 +96,7 @@ def write_batch(
             done += weight * len(chunk)
             progress("Writing records", done, len(batch))
 
-    issues = Issues(batch, references, ids, held)
+    issues = Issues(batch, references, held)
     for kind in incoming.KINDS:
         writer = issues if kind is incoming.Issue else _WRITER_OF[kind](kind, batch, references)
         commit_each(batch.chunks(kind), writer.write)

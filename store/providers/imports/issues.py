@@ -26,16 +26,10 @@ PROGRESS = ("status_id", "started_at", "completed_at", "canceled_at")
 class Issues(Writer[incoming.Issue, Issue]):
     required = ("title",)
 
-    def __init__(
-        self,
-        batch: Batch,
-        references: References,
-        ids: dict[Ref, str],
-        held: set[str],
-    ) -> None:
+    def __init__(self, batch: Batch, references: References, held: set[str]) -> None:
         super().__init__(incoming.Issue, batch, references)
         self.links = Links()
-        self._ids = ids
+        ids = references.issue_ids
         live = {ref: ids[ref] for ref, entry in self.entries.items() if entry.is_live}
         self._new = set(live.values()) - held
         self._present = self._new | held
@@ -46,7 +40,7 @@ class Issues(Writer[incoming.Issue, Issue]):
             for relation, other in self.entries[ref].relations:
                 other_id = ids.get(other.lower())
                 if issue_id in self._new and other_id in self._new and other_id != issue_id:
-                    self.links.inbound[other_id].append((INVERSE[relation], issue_id))
+                    self.links.inbound[other_id][INVERSE[relation], issue_id] = None
 
     def write(self, tx: Tx, chunk: list[incoming.Issue]) -> None:
         where = one_of("key", [(each.key or each.ref).lower() for each in chunk])
@@ -56,9 +50,6 @@ class Issues(Writer[incoming.Issue, Issue]):
         self._team_id = lookup.default_team(tx).id
         self._status_id = delivery.status_for(tx, "reported").id
         super().write(tx, chunk)
-
-    def id_of(self, tx: Tx, ref: Ref) -> str:
-        return self._ids.get(ref.lower()) or self.source.id_of("issue", ref)
 
     def stated(self, tx: Tx, each: incoming.Issue) -> Json:
         self._outside = {}
@@ -92,7 +83,7 @@ class Issues(Writer[incoming.Issue, Issue]):
         if not issue.title:
             issue.title = issue.identifier
             self.report.note(issue.identifier, "it has no title, so its key stands in")
-        for relation, other_id in dict.fromkeys(self.links.inbound.pop(issue.id, ())):
+        for relation, other_id in self.links.inbound.pop(issue.id, ()):
             getattr(issue, relation).append(other_id)
         self._take_sets(tx, each, issue, fields["source"])
         if self._project_id and not each.project:
@@ -162,8 +153,8 @@ class Issues(Writer[incoming.Issue, Issue]):
                 linking.attach(issue, relation, other_id)
                 if issue.id not in self._new or other_id not in self._new:
                     self.links.added.append(Edge(issue.id, relation, other_id))
-        if had := {name: refs for name, refs in had.items() if refs}:
-            source["had"] = had
+        if any(had.values()):
+            source["had"] = {name: refs for name, refs in had.items() if refs}
         if self._outside:
             issue.outside = issue.outside | self._outside
 
@@ -175,11 +166,14 @@ class Issues(Writer[incoming.Issue, Issue]):
                 names[ref] = label.name
             else:
                 self.note_missing(each, "label", ref)
-        added, removed = merging.difference(had, names)
-        gone = {label.name for ref in removed if (label := self.references.find(tx, Label, ref))}
-        gone.difference_update(names.values())
-        kept = [name for name in issue.labels if name not in gone]
-        issue.labels = list(dict.fromkeys([*kept, *(names[ref] for ref in added)]))
+        held = dict.fromkeys(issue.labels)
+        for ref in had:
+            if (label := self.references.find(tx, Label, ref)) and label.name not in names.values():
+                held.pop(label.name, None)
+        for ref, name in names.items():
+            if ref not in had:
+                held[name] = None
+        issue.labels = list(held)
         return sorted(names)
 
     def _free_key(self, tx: Tx, each: incoming.Issue) -> str:

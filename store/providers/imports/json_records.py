@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import count
 from typing import IO, Any, TypeVar
 
 import msgspec
@@ -20,6 +21,7 @@ _BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]\ufeff]+|(?:```|//|#).*)*+")
 _FIELD_AT_FAULT = re.compile(r"`\$\.(\w+)")
 _LIST = re.compile(r"\[\s*\{")
 _decode = json.JSONDecoder(strict=False).raw_decode
+_decode_line = msgspec.json.Decoder(dict).decode
 
 
 Located = tuple[str, Json | None]
@@ -33,7 +35,7 @@ class JsonRecords:
         self._file = file
 
     def __iter__(self) -> Iterator[Located]:
-        for where, record in _Scan(self._file):
+        for where, record in self._objects():
             # Search results wrap their list in an object.
             inner = (
                 record and "title" not in record and (record.get("items") or record.get("issues"))
@@ -44,28 +46,40 @@ class JsonRecords:
             else:
                 yield where, record
 
+    def _objects(self) -> Iterator[Located]:
+        """For as long as each line is an object, there is nothing to scan for."""
+        self._file.seek(0)
+        for number in count(1):
+            line = self._file.readline(READ_CHARS)
+            try:
+                record = _decode_line(line)
+            except (ValueError, RecursionError):
+                yield from _Scan(self._file, line, number)
+                return
+            yield f"line {number}", record
+
 
 class _Scan:
-    def __init__(self, file: IO[str]) -> None:
-        file.seek(0)
+    def __init__(self, file: IO[str], start: str, line: int) -> None:
+        """`start` has been read from the file already, and begins the line of that number."""
         self._file = file
-        self._text = file.read(READ_CHARS) + file.readline(READ_CHARS)
-        self._at = 0
-        self._line = 1
-        self._is_list = bool(_LIST.search(self._text, 0, self._text.find("{") + 1))
+        self._text = start + file.read(READ_CHARS) + file.readline(READ_CHARS)
+        self._at = self._counted = 0
+        self._lines = line
+        self._is_list = line == 1 and bool(_LIST.search(self._text, 0, self._text.find("{") + 1))
 
     def __iter__(self) -> Iterator[Located]:
         number = 0
         while self._reach_a_record():
             number += 1
-            where = f"record {number}" if self._is_list else f"line {self._line}"
+            where = f"record {number}" if self._is_list else f"line {self._line()}"
             record = self._record()
             yield where, record if isinstance(record, dict) else None
 
     def _reach_a_record(self) -> bool:
         while True:
-            gap = _BETWEEN_RECORDS.match(self._text, self._at)
-            self._advance(gap.end() if gap else self._at)
+            if gap := _BETWEEN_RECORDS.match(self._text, self._at):
+                self._at = gap.end()
             if self._at < len(self._text):
                 return True
             if not self._read_more():
@@ -82,25 +96,26 @@ class _Scan:
                     continue
                 if self._is_list:
                     raise BadInput(
-                        f"its JSON is damaged or cut short at line {self._line}; export it again"
+                        f"its JSON is damaged or cut short at line {self._line()}; export it again"
                     ) from None
-            self._advance(end if end >= 0 else len(self._text))
+            self._at = end if end >= 0 else len(self._text)
             return record
 
-    def _advance(self, to: int) -> None:
-        self._line += self._text.count("\n", self._at, to)
-        self._at = to
+    def _line(self) -> int:
+        self._lines += self._text.count("\n", self._counted, self._at)
+        self._counted = self._at
+        return self._lines
 
     def _read_more(self) -> bool:
-        rest = self._text[self._at :]
+        line, rest = self._line(), self._text[self._at :]
         if len(rest) > RECORD_CHARS:
             raise BadInput(
-                f"the record at line {self._line} is damaged, or larger than "
+                f"the record at line {line} is damaged, or larger than "
                 f"{RECORD_CHARS >> 20} MB; remove it or export the file again"
             )
         # Ending with a line, the text most often ends with a record, and none is read twice.
         more = self._file.read(len(rest)) + self._file.readline(READ_CHARS)
-        self._text, self._at = rest + more, 0
+        self._text, self._at, self._counted = rest + more, 0, 0
         return bool(more)
 
 

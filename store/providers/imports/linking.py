@@ -22,8 +22,8 @@ class Links:
     """Two new issues are stored already linked. Every other link waits until all issues are in."""
 
     def __init__(self) -> None:
-        self.inbound: defaultdict[str, list[tuple[Relation, str]]] = defaultdict(list)
-        """What other new issues say of each new one."""
+        self.inbound: defaultdict[str, dict[tuple[Relation, str], None]] = defaultdict(dict)
+        """What other new issues say of each new one, once and in order."""
         self.removed: list[Edge] = []
         self.added: list[Edge] = []
         self.awaited: list[tuple[str, str]] = []

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
-from functools import lru_cache
+from datetime import date, datetime
+from functools import cache, lru_cache, partial
 from typing import Any, TypeVar, cast
 
-from msgspec import UNSET
+from msgspec import UNSET, UnsetType
 
 from store.model import times
 from store.model.records import Category
@@ -61,8 +61,10 @@ class Reader:
     def __init__(self) -> None:
         self._named: dict[tuple[type, Ref], Incoming] = {}
         self._notes: list[Note] = []
-        # One record often gives the same time for several things.
-        self._recent_stamp = lru_cache(maxsize=64)(self._stamp)
+        # A file names the same few again and again, and a record gives one time for several things.
+        self.person, self.status = cache(self._person), cache(self._status)
+        self.label = cache(self._label)
+        self._recent_time = lru_cache(maxsize=64)(partial(self._read, times.stamp))
 
     def __iter__(self) -> Iterator[Item]:
         for item in self.records():
@@ -104,41 +106,40 @@ class Reader:
             ref = f"{ref} {seen[ref]}"
             yield Comment(ref=ref, issue=issue, body=body or "", author=author, created_at=at)
 
-    def person(self, name: str | None) -> Ref | None:
+    def _person(self, name: str | None) -> Ref | None:
         if not (name := name and name.strip()):
             return None
         if "@" in name[1:] and " " not in name:
             return self.named(Person, name, email=name, display_name=name.rpartition("@")[0])
         return self.named(Person, name)
 
-    def label(self, name: str, **fields: Any) -> Ref:
+    def _label(self, name: str, **fields: Any) -> Ref:
         return self.named(Label, name, **fields)
 
-    def status(self, name: str, category: Category) -> Ref:
+    def _status(self, name: str, category: Category) -> Ref:
         return self.named(Status, name, type=category)
 
     def time(self, where: str, text: str | None) -> Opt[str | None]:
         """UNSET if it cannot be read, so that a time from an earlier import stays."""
-        return self._read(where, text, self._recent_stamp) if text else None
+        stamp = self._recent_time(text) if text else None
+        return self._unread(where, text) if stamp is UNSET else stamp
 
     def day(self, where: str, text: str | None) -> Opt[str | None]:
         """The day as written: its time and zone never move it."""
-        return self._read(where, text, self._day) if text else None
+        day = self._read(date.isoformat, text) if text else None
+        return self._unread(where, text) if day is UNSET else day
 
     def parse_time(self, text: str) -> datetime:
         return datetime.fromisoformat(text)
 
-    def _stamp(self, text: str) -> str:
-        return times.stamp(self.parse_time(text))
-
-    def _day(self, text: str) -> str:
-        return self.parse_time(text).date().isoformat()
-
-    def _read(self, where: str, text: str, convert: Callable[[str], str]) -> Opt[str | None]:
+    def _read(self, write: Callable[[datetime], str], text: str) -> Opt[str | None]:
         try:
-            written = convert(text)
+            written = write(self.parse_time(text))
         except (ValueError, OverflowError):
-            self.note(f"{where}: {text[:40]}", "a date could not be read, and was left out")
             return UNSET
         # Go writes the year 1 for a time that was never set.
         return written if "0002" <= written < "9999" else None
+
+    def _unread(self, where: str, text: str | None) -> UnsetType:
+        self.note(f"{where}: {text!s:.40}", "a date could not be read, and was left out")
+        return UNSET

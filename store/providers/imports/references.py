@@ -36,11 +36,17 @@ TARGETS: dict[str, tuple[str, type[Authored] | None]] = {
 """Incoming field → the stored field, and the kind that it names. None means the record's own."""
 
 
+FEW = {kind for _, kind in TARGETS.values()} - {None, records.Issue, records.Document} | {Label}
+"""The kinds of which there are few enough to remember."""
+
+
 class References:
     """It remembers the few records that many others name, so make one for each import."""
 
-    def __init__(self, source: Source, project: Ref | None = None) -> None:
+    def __init__(self, source: Source, issue_ids: dict[Ref, str], project: Ref | None) -> None:
+        """`issue_ids` are those of the batch, by ref in lower case."""
         self.source = source
+        self.issue_ids = issue_ids
         self._project = project
         # A commit asks for each id several times.
         self._own_id = lru_cache(maxsize=2048)(source.id_of)
@@ -52,11 +58,13 @@ class References:
         found: A | None = self._known.get((kind, ref))
         if found is None:
             found = held.get(kind, self.id_of(held, kind, ref))
-            if found and kind not in (records.Issue, records.Comment, records.Document):
+            if found and kind in FEW:
                 self._known[kind, ref] = found
         return found
 
     def id_of(self, held: Records, kind: type[Authored], ref: Ref) -> str:
+        if kind is records.Issue and (issue_id := self.issue_ids.get(ref.lower())):
+            return issue_id
         own = self._own_id(kind.model, ref)
         if kind not in SHARED_BY_NAME:
             return own

@@ -11,7 +11,7 @@ from store.model.shape import Json
 from store.providers.imports import merging
 from store.providers.imports.batch import Batch, name_of
 from store.providers.imports.incoming import Incoming, Ref
-from store.providers.imports.references import TARGETS, References
+from store.providers.imports.references import FEW, TARGETS, References
 from store.tools.context import Tx
 
 In = TypeVar("In", bound=Incoming)
@@ -34,8 +34,10 @@ class Writer(Generic[In, A]):
         self.references = references
         self.source = references.source
         fields = kind.__struct_fields__
-        self._resolved = [(name, *TARGETS[name]) for name in fields if name in TARGETS]
         self._copied = [n for n in fields if n in merging.FIELDS[self.kind] and n not in TARGETS]
+        self._resolved = [(name, *TARGETS[name]) for name in fields if name in TARGETS]
+        self._ids: dict[str, dict[Ref | None, str | None]] = {n: {None: None} for n in fields}
+        """What each field's refs have stood for so far, where they name one of few."""
 
     def write(self, tx: Tx, chunk: list[In]) -> None:
         """One commit's worth."""
@@ -64,11 +66,14 @@ class Writer(Generic[In, A]):
         """The stored fields that the source gives a value. A ref to nothing gives none."""
         stated = {name: v for name in self._copied if (v := getattr(each, name)) is not UNSET}
         for name, field, kind in self._resolved:
-            ref = getattr(each, name)
-            if ref is None:
-                stated[field] = None
-            elif ref is not UNSET and (found := self.resolve(tx, each, kind, ref)):
+            if (ref := getattr(each, name)) is UNSET:
+                continue
+            if ref in (known := self._ids[name]):
+                stated[field] = known[ref]
+            elif found := self.resolve(tx, each, kind, ref):
                 stated[field] = found
+                if kind in FEW:
+                    known[ref] = found
         return stated
 
     def resolve(self, tx: Tx, each: In, kind: type[Authored] | None, ref: Ref) -> str | None:
