@@ -29,6 +29,8 @@ _ZONE_HOURS = {
     "CEST": 2,
 }
 
+has_year_last = _YEAR_LAST.match
+
 
 class Dates:
     """Whether 01/02/2024 is in January is settled for a whole file, by its other dates."""

@@ -51,6 +51,9 @@ class Issues(Writer[incoming.Issue, Issue]):
         self._status_id = delivery.status_for(tx, "reported").id
         super().write(tx, chunk)
 
+    def held(self, tx: Tx, ids: list[str]) -> list[Issue]:
+        return super().held(tx, [each for each in ids if each not in self._new])
+
     def stated(self, tx: Tx, each: incoming.Issue) -> Json:
         self._outside = {}
         stated = super().stated(tx, each)

@@ -10,10 +10,19 @@ from msgspec import UNSET
 
 from store.model.records import CLOSED, Category
 from store.model.refusals import BadInput
-from store.providers.dates import Dates, Order
-from store.providers.imports.incoming import Cycle, Issue, Item, Milestone, Project, Ref, Team
+from store.providers.dates import Dates, Order, has_year_last
+from store.providers.imports.incoming import (
+    Cycle,
+    Issue,
+    Item,
+    Milestone,
+    Project,
+    Ref,
+    Status,
+    Team,
+)
 from store.providers.imports.reading import Reader, category_named, status_name, tidy
-from store.providers.imports.sheets import Sheet
+from store.providers.imports.sheets import Row, Sheet
 from store.tools.tool import Opt, whole
 
 Cells = dict[str, str]
@@ -58,46 +67,52 @@ class LinearCsv(Reader):
                 raise BadInput(f"it has no `{written}` column, which Linear's CSV export has")
         self._sheet = sheet
         self._dates = Dates(order)
-        self._categories: dict[str, Category] = {}
+        self._dated = [heading for heading in _DATED if heading in sheet.headings]
+        self._signs: defaultdict[Ref, Counter[Category]] = defaultdict(Counter)
+        """Of each status's category, which no one row can tell."""
 
     def parse_time(self, text: str) -> datetime:
         return self._dates.parse(text)
 
     def records(self) -> Iterator[Item]:
-        self._survey()
-        for line, cells, fault in self._sheet:
+        unread = set(self._sheet.headings) - _READ - _REDUNDANT
+        filled, has_issues, has_faults = set[str](), False, False
+        for line, cells, fault in self._rows():
             if fault or not _KEY.fullmatch(cells["id"]):
+                has_faults = True
                 self.note(f"line {line}", fault or "it has no ID like ENG-12", "issue")
             else:
+                has_issues = True
+                filled.update(filter(cells.get, unread))
                 yield self._issue(cells)
-
-    def _survey(self) -> None:
-        """Learn what no one row can tell: the order of dates, and each status's category."""
-        signs: defaultdict[str, Counter[Category]] = defaultdict(Counter)
-        unread = set(self._sheet.headings) - _READ - _REDUNDANT
-        dated = [heading for heading in _DATED if heading in self._sheet.headings]
-        has_rows, filled = False, set[str]()
-        for line, cells, fault in self._sheet:
-            has_rows = True
-            if fault or not _KEY.fullmatch(cells["id"]):
-                continue
-            signs[status_name(cells.get("status", "")).lower()][_sign(cells)] += 1
-            filled.update(filter(cells.get, unread))
-            for heading in dated:
-                if cells[heading][:1].isdigit():
-                    self._dates.observe(f"line {line}", cells[heading])
-        if has_rows and not signs:
+        if has_faults and not has_issues:
             raise BadInput("no row has an ID like ENG-12, so it is not Linear's CSV export")
-        self._dates.settle()
-        self._categories = {name: self._category(name, seen) for name, seen in signs.items()}
+        for status, signs in self._signs.items():
+            self.described(Status, status).type = self._category(status, signs)
         for written, heading in zip(self._sheet.header, self._sheet.headings, strict=True):
             if heading in filled:
                 self.note(written, "a column has no field here, and was left out")
 
+    def _rows(self) -> Iterator[Row]:
+        """At a date like 01/02/2024, which Linear never writes, all the others are consulted."""
+        for line, cells, fault in self._sheet:
+            if not fault and any(map(has_year_last, map(cells.__getitem__, self._dated))):
+                self._settle_dates()
+                yield from (row for row in self._sheet if row[0] >= line)
+                return
+            yield line, cells, fault
+
+    def _settle_dates(self) -> None:
+        for line, cells, fault in self._sheet:
+            if not fault and _KEY.fullmatch(cells["id"]):
+                for heading in self._dated:
+                    self._dates.observe(f"line {line}", cells[heading])
+        self._dates.settle()
+
     def _category(self, status: str, signs: Counter[Category]) -> Category:
         """The export does not say, so the status's name and its issues' dates must."""
         usual, commonest = category_named(status), signs.most_common(1)[0][0]
-        if not status or status in _DEFAULT_STATUSES:
+        if status in _DEFAULT_STATUSES:
             return usual or "unstarted"
         if commonest in CLOSED:
             return "duplicate" if usual == "duplicate" else commonest
@@ -123,7 +138,8 @@ class LinearCsv(Reader):
             extra={name: cells[h][:200] for h, name in KEPT_AS_SOURCE.items() if cells.get(h)},
         )
         if status := status_name(cells.get("status", "")):
-            issue.status = self.status(status, self._categories[status.lower()])
+            issue.status = self.named(Status, status)
+            self._signs[issue.status][_sign(cells)] += 1
         if "priority" in cells:
             issue.priority = self._priority(key, cells["priority"])
         if "estimate" in cells:

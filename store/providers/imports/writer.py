@@ -42,7 +42,7 @@ class Writer(Generic[In, A]):
     def write(self, tx: Tx, chunk: list[In]) -> None:
         """One commit's worth."""
         ids = [self.id_of(tx, each.ref) for each in chunk]
-        held = {record.id: record for record in tx.find_many(self.kind, ids)}
+        held = {record.id: record for record in self.held(tx, ids)}
         new: list[tuple[In, A]] = []
         for each, record_id in zip(chunk, ids, strict=True):
             try:
@@ -58,6 +58,9 @@ class Writer(Generic[In, A]):
 
     def id_of(self, tx: Tx, ref: Ref) -> str:
         return self.references.id_of(tx, self.kind, ref)
+
+    def held(self, tx: Tx, ids: list[str]) -> list[A]:
+        return tx.find_many(self.kind, ids)
 
     def insert(self, tx: Tx, new: list[tuple[In, A]]) -> None:
         tx.add(*(record for _, record in new))
