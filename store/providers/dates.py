@@ -15,7 +15,8 @@ _MONTHS = {
     )
 }
 _JAVASCRIPT = re.compile(r"\w{3} (\w{3}) (\d\d) (\d{4}) (\d\d:\d\d:\d\d) GMT([+-]\d{4})")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b")
+_WEEKDAY_OR_TIME = r"(?:[A-Za-z]++\.?|\d\d?:[\d:]++(?: ?[AaPp][Mm])?),? "
+_YEAR_LAST = re.compile(rf"(?:{_WEEKDAY_OR_TIME})?+(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d)\b")
 _DAYS_SINCE_1900 = re.compile(r"\d{5}([.,]\d+)?")
 _UNIX_TIME = re.compile(r"\d{10}(\d{3})?")
 _ZONE_HOURS = {

@@ -68,12 +68,15 @@ class _Bead(Struct, gc=False):
     created_by: Text = None
     created_at: Text = None
     updated_at: Text = None
+    started_at: Text = None
     closed_at: Text = None
     deleted_at: Text = None
     due_at: Text = None
     defer_until: Text = None
     close_reason: Text = None
     external_ref: Text = None
+    parent: Text = None
+    """`bd list` names it, with or without the dependency that says so."""
     duplicate_of: Text = None
     estimated_minutes: int | None = None
     labels: list[str] | None = None
@@ -85,7 +88,9 @@ class _Bead(Struct, gc=False):
 
 def looks_like(record: Json) -> bool:
     marks = ("issue_type", "status", "priority", "dependencies")
-    is_keyed = isinstance(record.get("id"), str) and "number" not in record
+    # Other trackers' records have an `id` too, but their key is one of these, or within it.
+    other_keys = record.keys() & {"number", "identifier", "content"}
+    is_keyed = isinstance(record.get("id"), str) and not other_keys
     return is_keyed and "title" in record and any(mark in record for mark in marks)
 
 
@@ -147,6 +152,8 @@ class Beads(Reader):
             links=[Link(reference, reference)] if is_link else [],
             extra={name: value for name, value in extra.items() if value},
         )
+        if bead.started_at:
+            issue.started_at = self.time(key, bead.started_at)
         self._relate(issue, bead)
         return issue
 
@@ -176,6 +183,7 @@ class Beads(Reader):
     def _relate(self, issue: Issue, bead: _Bead) -> None:
         if bead.dependency_count and not bead.dependencies:
             self.note(issue.ref, "the file counts its links, but does not hold them; use bd export")
+            issue.parent = bead.parent or UNSET
             return
         found: defaultdict[str, list[Ref]] = defaultdict(list)
         for link in bead.dependencies or ():
@@ -191,7 +199,7 @@ class Beads(Reader):
                 self.note(f"{issue.ref} → {other}", f"a `{kind[:40]}` link was kept as related")
             found[relation or "related_to"].append(other)
         issue.blocked_by, issue.related_to = found["blocked_by"], found["related_to"]
-        issue.parent = next(iter(found["parent"]), None)
+        issue.parent = next(iter(found["parent"]), bead.parent or None)
         issue.duplicate_of = next(iter(found["duplicate_of"]), bead.duplicate_of or None)
 
 

@@ -55,8 +55,7 @@ def import_file(
     """Issues without a project of their own go into `project`, which is made if need be."""
     home = [] if project is None else [_project(tracker, caller, project)]
 
-    def attempt(file: io.TextIOWrapper, survey: int | None) -> Json:
-        source, items = _reader(file, dates, survey)
+    def attempt(source: Source, items: Iterable[Item]) -> Json:
         report = import_records(
             tracker,
             caller,
@@ -70,9 +69,12 @@ def import_file(
 
     with _explaining(path), _opened(path) as file:
         try:
-            return attempt(file, RECORDS_TO_TELL_BY)
-        except github.AnotherRepository:  # Nothing is written until all is read.
-            return attempt(file, None)
+            return attempt(*_reader(file, dates, RECORDS_TO_TELL_BY))
+        # Nothing is written until all is read, so a reader may start again with what it has learnt.
+        except github.AnotherRepository:
+            return attempt(*_reader(file, dates, None))
+        except linear_csv.TeamsDisagree as disagreement:
+            return attempt(linear_csv.SOURCE, disagreement.reader)
 
 
 def _project(tracker: Tracker, caller: Caller, reference: str) -> incoming.Project:
@@ -92,7 +94,7 @@ def _reader(
         # A spreadsheet that saved in another encoding has changed every accent, not one byte.
         file.seek(0)
         file.reconfigure(errors="strict")
-        return Source("linear"), linear_csv.LinearCsv(sheet, dates)
+        return linear_csv.SOURCE, linear_csv.LinearCsv(sheet, dates)
     records = JsonRecords(file)
     first = None
     for _, record in islice(records, RECORDS_TO_TELL_BY):
@@ -106,8 +108,8 @@ def _reader(
 
 
 def _what_is_wrong(file: IO[str], first: Json | None) -> str:
-    if first and "message" in first and "documentation_url" in first:
-        return f"it holds an error from GitHub ({str(first['message'])[:200]!r}); fetch it again"
+    if first and (error := github.error_in(first)):
+        return f"it holds {error}; fetch it again"
     if first and _lacks_only_a_number(first):
         return "its issues have no `number`; add `number` to the fields after --json"
     file.seek(0)
@@ -118,7 +120,7 @@ def _what_is_wrong(file: IO[str], first: Json | None) -> str:
 
 def _lacks_only_a_number(record: Json) -> bool:
     """The `id` that `gh` prints is GitHub's own, and says nothing of the issue's number."""
-    is_keyless = not record.keys() & {"id", "identifier", "key"}
+    is_keyless = not record.keys() & {"id", "identifier", "key", "number"}
     is_from_gh = str(record.get("id")).startswith(("I_", "MDU6SXNzdWU"))
     return is_from_gh or (is_keyless and bool(record.keys() & {"title", "body"}))
 

@@ -100,7 +100,16 @@ class _Issue(_Shape):
 
 
 def looks_like(record: Json) -> bool:
-    return "number" in record or _address(record) is not None
+    """Milestones, alerts and Linear's own issues have numbers too."""
+    is_other = "identifier" in record or "//github.com/" in str(record.get("html_url"))
+    return _address(record) is not None or ("number" in record and not is_other)
+
+
+def error_in(record: Json) -> str | None:
+    """What GitHub sent in place of a page."""
+    if "documentation_url" in record and "message" in record:
+        return f"an error from GitHub ({str(record['message'])[:200]!r})"
+    return None
 
 
 class AnotherRepository(Exception):
@@ -144,6 +153,8 @@ class GitHub(Reader):
                 raise AnotherRepository
             if (address and address[2] != "issues") or _is_marked_as_a_pull_request(record):
                 self.note(f"#{record.get('number', '?')}", "a pull request", "issue")
+            elif not address and (error := error_in(record)):
+                self.note(where, f"{error} is in place of some issues; fetch the file again")
             else:
                 yield where, _as_the_cli_names_it(record, repository)
 

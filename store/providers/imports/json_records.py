@@ -19,7 +19,7 @@ RECORD_CHARS = 64 * 1024 * 1024
 _BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]\ufeff]+|(?:```|//|#).*)*+")
 """The punctuation of lists, and the fences and remarks that pasted JSON comes with."""
 _FIELD_AT_FAULT = re.compile(r"`\$\.(\w+)")
-_LIST = re.compile(r"\[\s*\{")
+_WRAPPED_IN = ("items", "issues", "data")
 _decode = json.JSONDecoder(strict=False).raw_decode
 _decode_line = msgspec.json.Decoder(dict).decode
 
@@ -36,11 +36,7 @@ class JsonRecords:
 
     def __iter__(self) -> Iterator[Located]:
         for where, record in self._objects():
-            # Search results wrap their list in an object.
-            inner = (
-                record and "title" not in record and (record.get("items") or record.get("issues"))
-            )
-            if isinstance(inner, list):
+            if record and "title" not in record and (inner := _wrapped(record)):
                 for number, each in enumerate(inner, 1):
                     yield f"record {number}", each if isinstance(each, dict) else None
             else:
@@ -49,24 +45,34 @@ class JsonRecords:
     def _objects(self) -> Iterator[Located]:
         """For as long as each line is an object, there is nothing to scan for."""
         self._file.seek(0)
+        line = "\n"
         for number in count(1):
-            line = self._file.readline(READ_CHARS)
+            previous, line = line, self._file.readline(READ_CHARS)
             try:
                 record = _decode_line(line)
             except (ValueError, RecursionError):
-                yield from _Scan(self._file, line, number)
+                is_same_line = not previous.endswith("\n")
+                yield from _Scan(self._file, line, number - is_same_line)
                 return
             yield f"line {number}", record
 
 
+def _wrapped(record: Json) -> list[Any]:
+    """Search results, and some versions of `bd --json`, put their list in an object."""
+    return next((each for each in map(record.get, _WRAPPED_IN) if isinstance(each, list)), [])
+
+
 class _Scan:
     def __init__(self, file: IO[str], start: str, line: int) -> None:
-        """`start` has been read from the file already, and begins the line of that number."""
+        """`start` has been read from the file already, and is in the line of that number."""
         self._file = file
         self._text = start + file.read(READ_CHARS) + file.readline(READ_CHARS)
         self._at = self._counted = 0
         self._lines = line
-        self._is_list = line == 1 and bool(_LIST.search(self._text, 0, self._text.find("{") + 1))
+        opening = self._text[: max(self._text.find("{"), 0)].rstrip()
+        self._is_list = line == 1 and opening.endswith("[")
+        if self._is_list:  # Above it may be a command's warnings, or the headers of a response.
+            self._at = len(opening.rstrip("[ \t\n"))
 
     def __iter__(self) -> Iterator[Located]:
         number = 0
@@ -87,11 +93,14 @@ class _Scan:
 
     def _record(self) -> Any:
         """After damage, a file of lines goes on at its next record. A list has no such place."""
+        next_record = None
         while True:
             try:
                 record, end = _decode(self._text, self._at)
             except (ValueError, RecursionError):
-                record, end = None, self._text.find("\n{", self._at)
+                next_record = next_record or self._next_record()
+                found = next_record.search(self._text, self._at)
+                record, end = None, found.start() if found else -1
                 if end < 0 and self._read_more():
                     continue
                 if self._is_list:
@@ -100,6 +109,12 @@ class _Scan:
                     ) from None
             self._at = end if end >= 0 else len(self._text)
             return record
+
+    def _next_record(self) -> re.Pattern[str]:
+        """Pasted lines may be indented. What is indented further is within this record."""
+        before = self._text[self._text.rfind("\n", 0, self._at) + 1 : self._at]
+        margin = len(before) if before.isspace() and not self._is_list else 0
+        return re.compile(rf"\n[ \t]{{0,{margin}}}\{{")
 
     def _line(self) -> int:
         self._lines += self._text.count("\n", self._counted, self._at)

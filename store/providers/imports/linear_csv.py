@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import datetime
 from functools import lru_cache
 
 from msgspec import UNSET
 
-from store.model.records import CLOSED, Category
 from store.model.refusals import BadInput
 from store.providers.dates import Dates, Order, has_year_last
 from store.providers.imports.incoming import (
@@ -18,15 +17,18 @@ from store.providers.imports.incoming import (
     Milestone,
     Project,
     Ref,
+    Source,
     Status,
     Team,
 )
-from store.providers.imports.reading import Reader, category_named, status_name, tidy
+from store.providers.imports.linear_statuses import Signs, category_of, closes_as, sign_of
+from store.providers.imports.reading import Reader, status_name, tidy
 from store.providers.imports.sheets import Row, Sheet
 from store.tools.tool import Opt, whole
 
 Cells = dict[str, str]
 
+SOURCE = Source("linear")
 PRIORITIES = {"": 0, "no priority": 0, "none": 0, "urgent": 1, "high": 2, "medium": 3, "low": 4}
 PRIORITIES |= {"normal": 3} | {str(number): number for number in range(5)}
 SIZES = {"xs": 1, "s": 2, "m": 3, "l": 5, "xl": 8, "xxl": 13, "xxxl": 21}
@@ -52,43 +54,53 @@ _READ = {
 }
 _REDUNDANT = {"uuid", "projectid", "projectmilestoneid", "timeinstatusminutes", "triaged"}
 _KEY = re.compile(r"\w{1,30}-\d{1,12}")
-_DEFAULT_STATUSES = ("backlog", "todo", "in progress", "in review", "done", "canceled", "duplicate")
 
 
 def is_header(headings: set[str]) -> bool:
     return headings >= set(NEEDED) or len(headings & _READ) > 5
 
 
+class TeamsDisagree(Exception):
+    """A status closes one team's issues and not another's. `reader` keeps the two apart."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+
+
 class LinearCsv(Reader):
-    def __init__(self, sheet: Sheet, order: Order | None = None) -> None:
+    def __init__(
+        self, sheet: Sheet, order: Order | None, apart: Container[tuple[Ref, str]] = ()
+    ) -> None:
+        """`apart` has each status and team where the name means something of the team's own."""
         super().__init__()
         for heading, written in NEEDED.items():
             if heading not in sheet.headings:
                 raise BadInput(f"it has no `{written}` column, which Linear's CSV export has")
         self._sheet = sheet
+        self._order, self._apart = order, apart
         self._dates = Dates(order)
         self._dated = [heading for heading in _DATED if heading in sheet.headings]
-        self._signs: defaultdict[Ref, Counter[Category]] = defaultdict(Counter)
-        """Of each status's category, which no one row can tell."""
+        self._signs: defaultdict[tuple[Ref, str], Signs] = defaultdict(Counter)
+        """By status and team."""
 
     def parse_time(self, text: str) -> datetime:
         return self._dates.parse(text)
 
     def records(self) -> Iterator[Item]:
         unread = set(self._sheet.headings) - _READ - _REDUNDANT
-        filled, has_issues, has_faults = set[str](), False, False
+        filled, has_issues, first_fault = set[str](), False, None
         for line, cells, fault in self._rows():
             if fault or not _KEY.fullmatch(cells["id"]):
-                has_faults = True
-                self.note(f"line {line}", fault or "it has no ID like ENG-12", "issue")
+                fault = fault or "it has no ID like ENG-12"
+                first_fault = first_fault or f"line {line}: {fault}"
+                self.note(f"line {line}", fault, "issue")
             else:
                 has_issues = True
                 filled.update(filter(cells.get, unread))
                 yield self._issue(cells)
-        if has_faults and not has_issues:
-            raise BadInput("no row has an ID like ENG-12, so it is not Linear's CSV export")
-        for status, signs in self._signs.items():
-            self.described(Status, status).type = self._category(status, signs)
+        if first_fault and not has_issues:
+            raise BadInput(f"no row can be read as one of Linear's CSV export ({first_fault})")
+        self._settle_statuses()
         for written, heading in zip(self._sheet.header, self._sheet.headings, strict=True):
             if heading in filled:
                 self.note(written, "a column has no field here, and was left out")
@@ -109,20 +121,24 @@ class LinearCsv(Reader):
                     self._dates.observe(f"line {line}", cells[heading])
         self._dates.settle()
 
-    def _category(self, status: str, signs: Counter[Category]) -> Category:
-        """The export does not say, so the status's name and its issues' dates must."""
-        usual, commonest = category_named(status), signs.most_common(1)[0][0]
-        if status in _DEFAULT_STATUSES:
-            return usual or "unstarted"
-        if commonest in CLOSED:
-            return "duplicate" if usual == "duplicate" else commonest
-        if usual and (usual not in CLOSED or "completed" not in self._sheet.headings):
-            return usual
-        if commonest == "started":
-            return "started"
-        if usual is None:
-            self.note(status, "nothing shows this status's category; filed under unstarted")
-        return usual or "unstarted"
+    def _settle_statuses(self) -> None:
+        pooled = defaultdict[Ref, Signs](Counter)
+        for (ref, _), signs in self._signs.items():
+            pooled[ref] += signs
+        apart = {
+            (ref, team)
+            for (ref, team), signs in self._signs.items()
+            if closes_as(ref, signs) != closes_as(ref, pooled[ref])
+        }
+        if apart and not self._apart:
+            raise TeamsDisagree(LinearCsv(self._sheet, self._order, apart))
+        for ref, signs in pooled.items():
+            status = self.described(Status, ref)
+            name, has_column = str(status.name).lower(), "completed" in self._sheet.headings
+            category = category_of(name, signs, has_completed_column=has_column)
+            if category is None:
+                self.note(name, "nothing shows this status's category; filed under unstarted")
+            status.type = category or "unstarted"
 
     def _issue(self, cells: Cells) -> Issue:
         """A column that the file lacks states nothing. An empty cell states that there is none."""
@@ -139,7 +155,9 @@ class LinearCsv(Reader):
         )
         if status := status_name(cells.get("status", "")):
             issue.status = self.named(Status, status)
-            self._signs[issue.status][_sign(cells)] += 1
+            if self._apart and (issue.status, team) in self._apart:
+                issue.status = self.named(Status, f"{team}/{status}", name=status)
+            self._signs[issue.status, team][sign_of(cells)] += 1
         if "priority" in cells:
             issue.priority = self._priority(key, cells["priority"])
         if "estimate" in cells:
@@ -208,14 +226,6 @@ class LinearCsv(Reader):
             self.note(f"{key}: {text[:20]}", "an estimate is not a number, and was left out")
             return UNSET
         return estimate
-
-
-def _sign(cells: Cells) -> Category:
-    if cells.get("canceled") or cells.get("cancelled"):
-        return "canceled"
-    if cells.get("completed"):
-        return "completed"
-    return "started" if cells.get("started") else "unstarted"
 
 
 def _listed(cell: str) -> list[str]:

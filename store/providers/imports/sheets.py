@@ -60,7 +60,9 @@ class Sheet:
             except StopIteration:
                 return
             except csv.Error:
-                yield line, {}, "its quotes do not pair up"
+                last = self._skip + rows.line_num
+                lost = f", so all up to line {last} was left out" if last > line else ""
+                yield line, {}, f"its quotes do not pair up{lost}"
                 continue
             if any(cells[width:]):
                 yield line, {}, "it has more cells than the header"

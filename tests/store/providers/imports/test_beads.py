@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from store.providers.imports.batch import HANDFUL
 from tests.support.calling import keys
 from tests.support.importing import assert_links_are_whole, bead, lines, noted, related, totals
 
@@ -15,6 +16,7 @@ def test_an_issue_keeps_its_key_dates_people_and_text(bring, show, lead):
         acceptance_criteria="Three tries.",
         notes="See the log.",
         status="closed",
+        started_at="2025-11-04T08:00:00Z",
         closed_at="2025-11-04T09:00:00Z",
         close_reason="Shipped",
         issue_type="bug",
@@ -38,6 +40,7 @@ def test_an_issue_keeps_its_key_dates_people_and_text(bring, show, lead):
     assert (issue["assignee"], issue["createdBy"]) == ("Ada", "sam")
     assert issue["createdAt"] == "2025-11-03T18:00:00.123Z"
     assert issue["updatedAt"] == issue["completedAt"] == "2025-11-04T09:00:00.000Z"
+    assert issue["startedAt"] == "2025-11-04T08:00:00.000Z"
     assert issue["links"][0]["url"] == "https://example.com/7"
     assert issue["source"] == {
         "from": "beads",
@@ -133,6 +136,27 @@ def test_text_that_cannot_be_stored_is_mended_and_reported(bring, show):
 
 
 @pytest.mark.parametrize(
+    ("odd", "reason", "title"),
+    [
+        ("a\0b", "cannot be stored", "a�b"),
+        ("a\udc80b", "cannot be stored", "a�b"),
+        ("a" * 1001, "title was cut", "a" * 999 + "…"),
+    ],
+    ids=["nul", "surrogate", "long"],
+)
+def test_one_record_of_many_is_mended_and_no_other(bring, show, odd, reason, title):
+    escape = r"Not a NUL: \u0000"
+    records = [bead(f"bd-{n}", escape) for n in range(3 * HANDFUL)]
+    place = HANDFUL + 7
+    records[place]["title"] = odd
+    result = bring(lines(*records))
+
+    assert totals(result) == (len(records), 0, 0, 0)
+    assert (len(result["notes"]), noted(result, reason)) == (1, [f"bd-{place}"])
+    assert [show(f"bd-{place + n}")["title"] for n in (-1, 0, 1)] == [escape, title, escape]
+
+
+@pytest.mark.parametrize(
     "saved",
     [
         lambda records: lines(*records).replace("\n", "\r\n\r\n").encode("utf-8-sig"),
@@ -141,6 +165,8 @@ def test_text_that_cannot_be_stored_is_mended_and_reported(bring, show):
         lambda records: "\n".join(json.dumps(record, indent=2) for record in records),
         lambda records: f"```json\n// exported today\n{lines(*records)}```\n",
         lambda records: f"```json\n{json.dumps(records)}\n```",
+        lambda records: f"Warning: out of sync\n{json.dumps(records, indent=2)}",
+        lambda records: json.dumps({"schema_version": 1, "data": records}),
     ],
 )
 def test_it_reads_the_same_however_the_file_was_saved(bring, saved):
@@ -153,6 +179,12 @@ def test_a_listing_that_only_counts_links_removes_none(bring, show):
     bring(lines(bead("bd-1"), bead("bd-2", needs=["bd-1"])))
     bring([bead("bd-2", dependency_count=1)])
     assert related(show("bd-2"), "blockedBy") == ["bd-1"]
+
+
+@pytest.mark.parametrize("counted", [0, 1])
+def test_a_listing_names_the_parent_without_the_link(bring, show, counted):
+    bring([bead("bd-1"), bead("bd-2", parent="bd-1", dependency_count=counted)])
+    assert show("bd-2")["parent"]["identifier"] == "bd-1"
 
 
 def test_memories_and_comments_that_are_only_counted_are_named_as_left_out(bring):

@@ -90,6 +90,7 @@ def test_a_reason_shows_the_state_in_a_file_that_has_none(bring, show):
     [
         lambda a, b: json.dumps([a]) + json.dumps([b]),
         lambda a, b: json.dumps([[a], [b]]),
+        lambda a, b: "HTTP/2.0 200 OK\r\nServer: github.com\r\n\r\n" + json.dumps([a, b]),
         lambda a, b: json.dumps({"total_count": 2, "items": [a, b]}, indent=2),
     ],
 )
@@ -100,8 +101,17 @@ def test_pages_are_read_less_their_pull_requests(bring, pages):
     assert noted(result, "counts its comments") == ["GH-7"]
 
 
-def test_a_list_longer_than_one_read_is_whole(bring):
-    assert bring([listed(n, body="x" * 3000) for n in range(200)])["created"] == 200
+def test_an_error_in_place_of_a_later_page_is_named(bring):
+    error = {"message": "API rate limit exceeded", "documentation_url": "https://docs.github.com"}
+    result = bring(json.dumps([listed(1)]) + json.dumps(error))
+    assert totals(result) == (1, 0, 0, 0)
+    assert noted(result, "rate limit exceeded') is in place of some issues") == ["record 2"]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_list_longer_than_one_read_is_whole(bring, indent):
+    issues = [listed(n, body="x" * 3000, labels=[{"name": "bug"}]) for n in range(200)]
+    assert bring(json.dumps(issues, indent=indent))["created"] == 200
 
 
 def test_a_list_cut_short_imports_nothing(bring, lead):

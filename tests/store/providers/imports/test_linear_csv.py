@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from tests.support.calling import refused
+from tests.support.calling import keys, refused
 from tests.support.importing import noted, related, totals
 
 ROWS = [
@@ -135,6 +135,37 @@ def test_day_and_month_are_never_guessed(bring, show):
     assert show("ENG-1")["dueDate"] == "2025-02-01"
 
 
+def dated(*due_dates):
+    rows = enumerate(due_dates, 1)
+    return sheet([{"ID": f"ENG-{n}", "Title": "Two\nlines", "Due Date": due} for n, due in rows])
+
+
+def test_a_doubtful_date_late_in_the_file_imports_nothing(bring, lead):
+    with refused(match=r"`01/02/2025` \(line 242\)"):
+        bring(dated(*["2025-03-04"] * 120, "01/02/2025", "2025-03-04"))
+    assert keys(lead.list_issues()) == []
+
+
+def test_a_late_date_is_settled_by_a_later_one_and_each_row_is_read_once(bring, show):
+    result = bring(dated(*["2025-03-04"] * 120, "01/02/2025", "2025-03-05", "25/02/2025"))
+    assert (totals(result), result["notes"]) == ((123, 0, 0, 0), [])
+    due = [show(f"ENG-{n}")["dueDate"] for n in (120, 121, 122, 123)]
+    assert due == ["2025-03-04", "2025-02-01", "2025-03-05", "2025-02-25"]
+
+
+@pytest.mark.parametrize("before", ["Sat, ", "Saturday ", "10:30 ", "9:30:00 AM "])
+def test_a_weekday_or_a_time_in_front_hides_no_doubt(bring, show, before):
+    with refused(match="--dates dmy"):
+        bring(dated(f"{before}01/02/2025"))
+    bring(dated(f"{before}01/02/2025", f"{before}22/02/2025"))
+    assert show("ENG-1")["dueDate"] == "2025-02-01"
+
+
+def test_the_rows_that_an_open_quote_swallows_are_named(bring):
+    result = bring('ID,Title\nENG-1,Fine\nENG-2,"Open\nENG-3,Lost\nENG-4,Lost\n')
+    assert noted(result, "all up to line 5 was left out") == ["line 3"]
+
+
 def test_odd_rows_and_cells_stop_nothing(bring):
     result = bring(
         "ID,Title,Estimate,Due Date,Mood\n"
@@ -157,6 +188,19 @@ def test_a_status_never_takes_the_category_of_a_namesake(bring, show):
         sheet([{"ID": "ENG-1", "Title": "Out", "Status": "Delivered", "Completed": "2025-03-06"}])
     )
     assert show("ENG-1")["statusType"] == "completed"
+
+
+def test_a_status_may_close_the_issues_of_one_team_and_not_of_another(bring, show):
+    text = (
+        "ID,Title,Status,Started,Completed\n"
+        "ENG-1,Waiting,Merged,2025-03-05,\n"
+        "OPS-1,Over,Merged,2025-03-05,2025-03-06\n"
+        "WEB-1,Over,Merged,,2025-03-06\n"
+    )
+    assert totals(bring(text)) == (3, 0, 0, 0)
+    categories = [show(key)["statusType"] for key in ("ENG-1", "OPS-1", "WEB-1")]
+    assert categories == ["started", "completed", "completed"]
+    assert totals(bring(text)) == (0, 0, 3, 0)
 
 
 def test_the_chosen_project_takes_only_issues_without_one(bring, show, lead):
