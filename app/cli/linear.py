@@ -24,7 +24,7 @@ from app.cli.session import Session
 from store.db import settings
 from store.journal.tracker import Tracker
 from store.model.ids import is_uuid
-from store.model.refusals import BadInput, Refusal
+from store.model.refusals import BadInput, Refusal, Unknown
 from store.model.shape import Json, as_json
 from store.providers.linear import account, mirrors, scratch, webhooks
 from store.tools.tool import DIRECTORS, WRITERS
@@ -83,10 +83,12 @@ def disconnect(session: Session) -> None:
 @linear.command(epilog=examples("muster linear projects"))
 @with_session
 def projects(session: Session) -> None:
-    """List Linear's projects, with the UUIDs that other commands take."""
+    """List Linear's projects, with their UUIDs."""
+    from store.providers.linear.projects import every
+
     live = live_store(session)
     session.local_caller("read Linear", WRITERS)
-    found = _projects(live)
+    found = every(live)
     rows = [[each["id"], each["name"], ", ".join(each["teams"]), each["status"]] for each in found]
     listed = table(["UUID", "Name", "Teams", "Status"], rows, "Name") if rows else "No projects."
     session.show({"projects": found}, lambda _: listed)
@@ -178,26 +180,14 @@ def only_scratch(session: Session) -> str:
     return names[0]
 
 
-def _projects(live: Tracker) -> list[Json]:
-    from store.providers.linear.client import Linear
-    from store.providers.linear.queries import PROJECTS
-
-    with Linear(live.db) as client:
-        return [
-            {"id": each["id"], "name": each["name"], "status": each["status"]["name"]}
-            | {"teams": [team["key"] for team in each["teams"]["nodes"]]}
-            for each in client.nodes(PROJECTS, {}, "projects")
-        ]
-
-
 def _project_id(live: Tracker, typed: str) -> str:
-    """What is no project's name is left for Linear to find."""
-    if is_uuid(typed):
+    """What is no project's name, such as a slug, is left for Linear to find."""
+    from store.providers.linear.projects import named
+
+    try:
+        return typed if is_uuid(typed) else named(live, typed)["id"]
+    except Unknown:
         return typed
-    ids = [str(each["id"]) for each in _projects(live) if each["name"].lower() == typed.lower()]
-    if len(ids) > 1:
-        raise Refusal(f"several projects are called {typed}; give one of {', '.join(ids)}")
-    return ids[0] if ids else typed
 
 
 def _secret(prompt: str) -> str:

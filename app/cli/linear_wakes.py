@@ -41,12 +41,15 @@ def follow(session: Session, switch: str) -> None:
     session.show(_call(session, "set", following=switch == "on"), _overview)
 
 
-@click.command(epilog=examples("muster linear route UUID atlas-lead"))
-@click.argument("project", metavar="UUID")
+@click.command(epilog=examples("muster linear route Atlas atlas-lead"))
+@click.argument("project")
 @click.argument("chat")
 @with_session
 def route(session: Session, project: str, chat: str) -> None:
-    """Send a project's wakes to a chat. The chat global-default removes the route."""
+    """Send a project's wakes to a chat. The chat global-default removes the route.
+
+    PROJECT is its name or UUID in Linear.
+    """
     session.show(_call(session, "route", project=project, chat=chat), _overview)
 
 

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Any, get_args
 from app.tui.dialogs.picker import Checklist, Choice, Picker
 from app.tui.dialogs.prompts import Prompt
 from app.tui.online import ask_store
-from store.model.ids import is_uuid
-from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.providers.linear.activity import Kind
 
@@ -20,7 +18,7 @@ _LISTS = {
     "ownerEmails": ("The owner's addresses", "Addresses, with commas"),
     "ownerIds": ("The owner's user ids", "UUIDs, with commas"),
 }
-_FINDING_UUIDS = "`muster linear projects` lists them"
+_CHAT = "A chat's name, or empty for the default"
 
 
 class LinearWakes:
@@ -88,17 +86,24 @@ class LinearWakes:
         note = "The chat for activity outside any project"
         self._ask("Default chat", note, held, lambda chat: {"action": "set", "defaultChat": chat})
 
-    def _add_route(self) -> None:
-        def name_chat(project_id: str) -> None:
-            if not is_uuid(project_id.lower()):
-                raise Refusal(f"that is not a UUID; {_FINDING_UUIDS}")
-            self._route(project_id, project_id, "")
+    def _add_route(self, typed: str = "") -> None:
+        """A refusal is likelier to be about the project than the chat, so it comes back here."""
 
-        note = f"Its UUID in Linear: {_FINDING_UUIDS}"
-        self.app.open_dialog(Prompt("Route which project?", name_chat, note=note, verb="next"))
+        def route(project: str, chat: str) -> None:
+            change = _routing(project, chat)
+            again = partial(self._add_route, project)
+            ask_store(self.app, "linear_wake", change, self._show, again)
+
+        def name_chat(project: str) -> None:
+            self.app.open_dialog(Prompt(f"Route {project} to", partial(route, project), note=_CHAT))
+
+        note = "Its name or UUID in Linear"
+        asking = Prompt("Route which project?", name_chat, value=typed, note=note, verb="next")
+        self.app.open_dialog(asking)
 
     def _route(self, project_id: str, name: str, held: str) -> None:
-        def change(chat: str) -> Json:
-            return {"action": "route", "project": project_id, "chat": chat or None}
+        self._ask(f"Route {name} to", _CHAT, held, partial(_routing, project_id))
 
-        self._ask(f"Route {name} to", "A chat's name, or empty for the default", held, change)
+
+def _routing(project: str, chat: str) -> Json:
+    return {"action": "route", "project": project, "chat": chat or None}

@@ -1,5 +1,6 @@
 """`linear_wake`: the settings of following Linear, its deliveries, and confirming its wakes."""
 
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -26,11 +27,13 @@ ARGUMENTS = {
     "received": ("wakeId", "chat"),
     "deliveries": ("limit", "cursor"),
 }
+PROJECT_NAMES = "linear_project_names"
+"""Of the projects that were routed by name, for display: the store may not hold them."""
 
 
 class LinearWake(HostTool, kw_only=True):
     """Follow Linear. `get` or `set` the rules (actors: owner, human or user ids), `route` a Linear
-    project's UUID to a chat, confirm a wake as `received`, or list `deliveries`."""
+    project (name or UUID) to a chat, confirm a wake as `received`, or list `deliveries`."""
 
     roles = DIRECTORS
 
@@ -59,7 +62,7 @@ class LinearWake(HostTool, kw_only=True):
             return host.tracker.call(host.caller, "confirm_wake", given)
         if self.action in ("set", "route"):
             key = given.pop("idempotencyKey", None)
-            rule = self._set if self.action == "set" else self._route
+            rule = self._set if self.action == "set" else partial(self._route, *self._project(host))
             return host.tracker.write(host.caller, Request("linear_wake", given, key), rule).result
         with host.tracker.reading(host.caller) as tx:
             if self.action == "get":
@@ -85,14 +88,21 @@ class LinearWake(HostTool, kw_only=True):
             deliveries.drop_backlog(tx)
         return overview(tx)
 
-    def _route(self, tx: Tx) -> Json:
+    def _project(self, host: Host) -> tuple[str, str | None]:
+        """Its UUID, and its name if that is what was given."""
         require(self, "a route", "project", "chat")
-        project = str(self.project).strip().lower()
-        if not is_uuid(project):
-            raise Refusal(
-                f"`{self.project}` is not a UUID; `muster linear projects` gives each project's"
-            )
-        chats.route(tx, project, self.chat if self.chat not in (UNSET, DEFAULT_CHAT) else None)
+        typed = str(self.project).strip()
+        if is_uuid(typed.lower()):
+            return typed.lower(), None
+        from store.providers.linear import projects
+
+        found = projects.named(host.tracker, typed)
+        return found["id"], found["name"]
+
+    def _route(self, project_id: str, name: str | None, tx: Tx) -> Json:
+        if name:
+            settings.write(tx.db, PROJECT_NAMES, _project_names(tx) | {project_id: name})
+        chats.route(tx, project_id, self.chat if self.chat not in (UNSET, DEFAULT_CHAT) else None)
         return overview(tx)
 
 
@@ -115,7 +125,11 @@ def overview(tx: Tx) -> Json:
 
 def _name_of(tx: Tx, project_id: str) -> str | None:
     project = tx.get(Project, project_id)
-    return project.name if project else None
+    return project.name if project else _project_names(tx).get(project_id)
+
+
+def _project_names(tx: Tx) -> dict[str, str]:
+    return settings.read(tx.db, PROJECT_NAMES, dict[str, str], {})
 
 
 def _checked(rules: Rules) -> Rules:

@@ -50,7 +50,7 @@ def test_from_import_to_switch_back(muster, as_owner, copied, linear, atlas, rep
     assert "--allow-host hooks.test" in as_owner("linear", "webhook", "https://hooks.test/")
     as_owner("linear", "mirror", "enable")
     as_owner("linear", "follow", "on")
-    as_owner("linear", "route", atlas.project["id"], "maps")
+    assert "Atlas  maps" in as_owner("linear", "route", "atlas", "maps")
     convention = conventions.read_bytes(repo)
 
     with serving(home) as service, service.client() as stranger:

@@ -51,11 +51,11 @@ def test_a_refused_wake_setting_comes_back_as_it_was_typed(terminal, call):
     assert call("linear_wake")["actors"] == ["owner", "human"]
 
 
-def test_a_route_asks_for_its_chat_only_once_it_has_a_uuid(terminal, call):
-    project = "907a70c3-1012-4037-b64c-e4228c38fb29"
-    tui = terminal().type(":linear\n").type("route\n").type("Atlas\n")
-    assert "not a UUID" in tui.toasts[0] and "Route which project?" in tui.text
-    tui.press("ctrl+u").paste(project).press("enter").type("maps\n")
+def test_a_route_that_is_refused_asks_for_its_project_again(terminal, call):
+    tui = terminal().type(":linear\n").type("route\n").type("Atlas\n").type("maps\n")
+    assert "muster linear connect" in tui.toasts[0]
+    assert "Route which project?" in tui.text and "Atlas" in tui.text
+    tui.press("ctrl+u").paste(PROJECT).press("enter").type("maps\n")
     assert [(r["projectId"], r["chat"]) for r in call("linear_wake")["routes"]] == [
-        (project, "maps")
+        (PROJECT, "maps")
     ]

@@ -214,6 +214,19 @@ def test_a_missing_receivers_backlog_moves_with_one_notice(leaving, atlas, comme
     assert leaving.wake("get")["routes"][0]["label"] == "atlas"
 
 
+def test_a_project_is_routed_by_its_name(leaving, linear, atlas, comment, heard):
+    [route] = leaving.wake("route", project=" atlas", chat="maps")["routes"]
+    assert (route["projectId"], route["project"]) == (atlas.project["id"], "Atlas")
+    comment()
+    assert len(heard("maps")) == 1
+
+    with refused(match="did you mean `Atlas`"):
+        leaving.wake("route", project="Atlsa", chat="maps")
+    twin = linear.project("ATLAS")
+    with refused(match=f"several projects.*{twin['id']}"):
+        leaving.wake("route", project="Atlas", chat="maps")
+
+
 def test_a_removed_route_hands_its_backlog_on(leaving, atlas, comment, heard):
     leaving.wake("route", project=atlas.project["id"], chat="atlas")
     comment()
@@ -304,7 +317,7 @@ def test_old_events_are_forgotten_unless_unconfirmed(leaving, linear, comment, h
     [
         ({"action": "set", "actors": ["Ada"]}, "use `owner`"),
         ({"action": "set", "ownerEmails": ["Ada"]}, "not an email"),
-        ({"action": "route", "project": "Atlas", "chat": "a"}, "muster linear projects"),
+        ({"action": "route", "project": "Zinc", "chat": "a"}, "muster linear projects"),
         ({"action": "get", "following": True}, "goes with the action set"),
     ],
 )
