@@ -35,6 +35,10 @@ class Board(InMuster):
     def column(self) -> RowList:
         return self.columns[self.statuses[self.index].id]
 
+    @property
+    def has_cards(self) -> bool:
+        return any(self.columns[status.id].current for status in self.statuses)
+
     def show(
         self, statuses: list[IssueStatus], rows_in: Callable[[str], Rows], keep: str | None
     ) -> None:

@@ -134,11 +134,13 @@ class IssuesPane(SplitPane):
         for issue_id in marks.keys() - source.holding(list(marks)):
             del marks[issue_id]
         kept = self.list.current.key if self.list.current and not from_top else None
-        self.set_class(is_board := self.view.board and bool(listing.titles), "board")
         was, had_focus = self.list, self.screen.focused is self.list
-        if is_board:
+        if is_board := self.view.board and bool(listing.titles):
             statuses = tx.find_many(IssueStatus, list(listing.titles))
             self.board.show(statuses, partial(self.catalogue.column, tx, listing), kept)
+        # A board with no card gives way to the list, which says why.
+        self.set_class(has_cards := is_board and self.board.has_cards, "board")
+        if has_cards:
             self.list = self.board.column
         else:
             self.list = self.rows
@@ -162,11 +164,12 @@ class IssuesPane(SplitPane):
         away = one_line(self.muster.live.elsewhere.notice(view.project))
         self.notice.show(Text.assemble((f" Not shown here: {away}", "warning")))
         self.notice.display = bool(away)
-        problem = filters.problem(tx, view.filter) if view.board else None
+        is_board = self.has_class("board")
+        problem = filters.problem(tx, view.filter) if is_board else None
         self.filter_bar.show_summary(
             dotted(
                 Text(one_line(problem or ""), "warning"),
-                project if view.board else None,
+                project if is_board else None,
                 f"by {view.group}" if view.group != "none" and not view.board else None,
                 f"{SORTS[view.sort].title.lower()} first" if view.sort != "priority" else None,
             )

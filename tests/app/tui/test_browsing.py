@@ -40,6 +40,13 @@ def test_the_list_narrows_as_the_filter_is_typed(terminal, issues):
     assert len(listed(tui.press("escape"))) == 3
 
 
+def test_a_board_with_no_card_says_why(terminal, issues):
+    tui = terminal().type("B/label:apo\n")
+    assert "No issue matches" in tui.text and tui.text.count("did you mean `api`?") == 1
+    assert "Backlog 1" in tui.press("escape").text and "No issue matches" not in tui.text
+    assert tui.press("h").selected.title == "Upload timeout"
+
+
 def test_the_filter_completes_words_and_explains_slips(terminal, issues):
     tui = terminal().press("/", *"lab", "tab", "tab", "enter")
     assert tui.app.issues.view.filter == "is:open label:api"
