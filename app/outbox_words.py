@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from app.cli.printing import who
 from store.model.ids import UUID_PATTERN, is_uuid
 from store.model.records import (
     PRIORITY_LABELS,
@@ -88,8 +89,7 @@ def their_value(tx: Tx, conflict: Json) -> str:
 
 def set_by(conflict: Json, lead: str) -> str:
     """`lead` and whoever made the other change, or nothing if that is not known."""
-    setter = conflict["setBy"]
-    return f"{lead}{setter.get('name') or setter['id']}" if setter else ""
+    return lead + who(conflict["setBy"]) if conflict["setBy"] else ""
 
 
 def field_name(argument: str) -> str:

@@ -6,7 +6,7 @@ import click
 
 from app import outbox_words
 from app.cli.options import examples, with_session
-from app.cli.printing import Tone, Toned, facts, indented, paint, relative, sections, table, who
+from app.cli.printing import Tone, Toned, facts, indented, paint, relative, sections, table
 from app.cli.remote import keep_agents_out, reaching_the_store
 from app.cli.session import Session
 from store.model.records import Issue
@@ -150,7 +150,7 @@ def _in_full(tx: Tx, entry: Entry) -> str:
                 indented(outbox_words.value(tx, name, mine)),
             ]
         if conflict := conflicts.get(name):
-            by = f", set by {who(conflict['setBy'])}" if conflict["setBy"] else ""
+            by = outbox_words.set_by(conflict, ", set by ")
             theirs = outbox_words.value(tx, name, conflict["current"])
             blocks += [paint(f"Their {field}{by}", "strong"), indented(theirs)]
     return sections(*blocks)
