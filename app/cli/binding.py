@@ -6,6 +6,7 @@ The store's own register holds paths on its own machine, so these bindings stay 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from store.model.ids import is_uuid
 from store.model.records import Project
 from store.model.refusals import Refusal
 from store.model.shape import Json
@@ -24,12 +25,29 @@ def scoped(replica: Replica, tool: str, arguments: Any) -> Any:
     """The arguments, with this repository's project where the store's machine would assume it."""
     if not _takes_a_project(tool, arguments) or not (project_id := _bound_here(replica)):
         return arguments
+    from store.providers.routing import router
+
+    if router.names_a_project(arguments):
+        return arguments
     if replica.status().is_loaded and not _held(replica, project_id):
         raise Refusal(
             "this repository is bound to a project that the store lacks; run `muster init` again",
             "unroutable",
         )
     return arguments | {"project": project_id}
+
+
+def warnings(replica: Replica, tool: str, arguments: Json, result: Json) -> Json:
+    """What the store's machine adds to a list that the binding has left empty."""
+    if result.get("issues") != [] or not (project := _held(replica, _bound_here(replica))):
+        return {}
+    from store.providers.routing import router
+
+    if not router.lists_it_all(tool, arguments):
+        return {}
+    with replica.reading() as tx:
+        told = router.beyond_the_scope(tx.db, project.name)
+    return {"warnings": told} if told else {}
 
 
 def whereabouts(replica: Replica) -> Json | None:
@@ -57,10 +75,12 @@ def _bound_here(replica: Replica) -> str | None:
 
 def _takes_a_project(tool: str, arguments: Any) -> bool:
     tool = tool.removeprefix("linear_")
-    if not isinstance(arguments, dict) or arguments.keys() & {"project", "repo", "linearHistory"}:
+    if not isinstance(arguments, dict) or arguments.keys() & {"repo", "linearHistory"}:
         return False
+    if tool == "get_cycle":
+        return not is_uuid(str(arguments.get("id")).lower())
     if tool in SCOPED_LISTS:
-        return "project:" not in str(arguments.get("filter")).lower()
+        return True
     return tool in _UNLESS_GIVEN and _UNLESS_GIVEN[tool] not in arguments
 
 

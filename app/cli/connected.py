@@ -62,7 +62,9 @@ class Connected:
     def read(self, tool: str, arguments: Json) -> Any:
         caveats = self._caveats
         result = self.replica.call(tool, self.scoped(tool, arguments))
-        return result | caveats if isinstance(result, dict) else result
+        if not isinstance(result, dict):
+            return result
+        return result | caveats | binding.warnings(self.replica, tool, arguments, result)
 
     def edit(self, tool: str, arguments: Json) -> Json:
         if not self.replica.status().is_loaded and (fault := self._sync()):

@@ -139,13 +139,19 @@ def list_cycles(session: Session, project: str | None) -> None:
         session.note(f"Only the latest {len(page['cycles'])}; `muster cycle show` reads any.")
 
 
-@cycle.command("show", epilog=examples("muster cycle show atlas previous"))
-@click.argument("project")
-@click.argument("which", metavar="[CYCLE]", default="current")
+@cycle.command("show", epilog=examples("muster cycle show", "muster cycle show atlas previous"))
+@click.argument("project", required=False)
+@click.argument("which", metavar="[CYCLE]", required=False)
 @with_session
-def show_cycle(session: Session, project: str, which: str) -> None:
-    """Show what was planned into a cycle, and what came of it."""
-    found = session.read("get_cycle", {"id": which, "project": project, "allIssues": True})
+def show_cycle(session: Session, project: str | None, which: str | None) -> None:
+    """Show what was planned into a cycle, and what came of it.
+
+    By default it is the current cycle, of this repository's project.
+    """
+    if project and not which and _is_a_cycle(session, project):
+        project, which = None, project
+    arguments = given(id=which or "current", project=project)
+    found = session.read("get_cycle", arguments | {"allIssues": True})
     heading = paint(line(f"{found['project']}, {_name(found)}: {_days(found)}"), "strong")
     fates = [(FATES[fate], ", ".join(keys)) for fate, keys in found["summary"].items()]
     session.show(found, lambda _: f"{heading}\n{facts(fates)}")
@@ -166,6 +172,14 @@ def add(session: Session, keys: tuple[str, ...], which: str) -> None:
 def remove(session: Session, keys: tuple[str, ...]) -> None:
     """Take issues out of their cycle."""
     _plan(session, keys, None, "Removed")
+
+
+def _is_a_cycle(session: Session, word: str) -> bool:
+    """A project may be called Next or 2027, and then the word means that."""
+    if not (word.isdecimal() or word.lower() in ("current", "next", "previous")):
+        return False
+    projects = session.read_all("list_projects", {}, "projects")
+    return all(each["name"].lower() != word.lower() for each in projects)
 
 
 def _plan(session: Session, keys: tuple[str, ...], which: str | None, verb: str) -> None:

@@ -12,7 +12,6 @@ from store.providers.routing import router
 from store.providers.routing.places import Place, unroutable
 from store.tools.tool import Tool
 
-_NARROWING = {"project", "filter", "cursor"}
 HISTORY_NOTE = (
     "Linear history: this is what Linear holds. A project that was cut over lives in the "
     "built-in tracker, and may have changed there since."
@@ -37,12 +36,11 @@ def prepare(
 def _here(host: Host, project: Registered | None, tool: Tool) -> Outcome:
     if project is None:
         return host.tracker.attempt(host.caller, tool)
-    is_list = tool.tool_name() in ("list_issues", "list_ready_issues")
-    asks_for_all = is_list and not tool.given().keys() & _NARROWING
+    asks_for_all = router.lists_it_all(tool.tool_name(), tool.given())
     outcome = host.tracker.attempt(router.scoped(host.caller, tool, project), tool)
     if asks_for_all and not outcome.result["issues"]:
         with host.tracker.db.reading():
-            if warnings := router.beyond_the_scope(host.tracker.db, project):
+            if warnings := router.beyond_the_scope(host.tracker.db, project.name):
                 outcome.result["warnings"] = warnings
     return outcome
 

@@ -1,5 +1,6 @@
 """`muster init` on a home that is a client of a service elsewhere."""
 
+import json
 import shutil
 from contextlib import ExitStack
 
@@ -53,6 +54,29 @@ def test_commands_in_the_repository_take_its_project(muster, desk, site, running
     assert (offline["project"], offline["queued"]) == ("Site", True)
     monkeypatch.chdir(site.parent)
     assert not muster.json("new", "Outside").get("project")
+
+
+def test_an_empty_list_tells_of_the_issues_in_no_project(muster, desk, site):
+    muster("init", "--name", "Shop")
+
+    for command in ("list", "ready"):
+        assert "in no project: 1; the filter `project:none`" in muster(command).err
+    assert "warnings" not in muster.json("list", "label:none")
+    muster.new()
+    assert "warnings" not in muster.json("list")
+
+
+def test_a_cycle_is_the_repositorys_unless_it_is_named(muster, desk, site):
+    desk.call("save_project", name="Next")
+    desk.call("save_issue", title="Elsewhere", project="Next")
+    muster("init")
+    muster("cycle", "add", "LOCAL-2", "LOCAL-3")
+
+    for words in ((), ("current",), ("1",), ("site", "1")):
+        assert muster.json("cycle", "show", *words)["issues"] == ["LOCAL-2"]
+    other = muster.json("cycle", "show", "next")
+    assert other["issues"] == ["LOCAL-3"]
+    assert muster.json("call", "get_cycle", json.dumps({"id": other["id"]}))["project"] == "Next"
 
 
 def test_a_project_is_made_once_and_another_may_be_chosen(muster, desk, site):
