@@ -11,6 +11,7 @@ from store.model.records import Project
 from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.providers.references import SCOPED_LISTS
+from store.providers.routing import scope
 from syncclient.replica import Replica
 
 if TYPE_CHECKING:
@@ -25,10 +26,6 @@ def scoped(replica: Replica, tool: str, arguments: Any) -> Any:
     """The arguments, with this repository's project where the store's machine would assume it."""
     if not _takes_a_project(tool, arguments) or not (project_id := _bound_here(replica)):
         return arguments
-    from store.providers.routing import router
-
-    if router.names_a_project(arguments):
-        return arguments
     if replica.status().is_loaded and not _held(replica, project_id):
         raise Refusal(
             "this repository is bound to a project that the store lacks; run `muster init` again",
@@ -39,14 +36,12 @@ def scoped(replica: Replica, tool: str, arguments: Any) -> Any:
 
 def warnings(replica: Replica, tool: str, arguments: Json, result: Json) -> Json:
     """What the store's machine adds to a list that the binding has left empty."""
-    if result.get("issues") != [] or not (project := _held(replica, _bound_here(replica))):
+    if not scope.lists_it_all(tool, arguments) or result["issues"]:
         return {}
-    from store.providers.routing import router
-
-    if not router.lists_it_all(tool, arguments):
+    if not (project := _held(replica, _bound_here(replica))):
         return {}
     with replica.reading() as tx:
-        told = router.beyond_the_scope(tx.db, project.name)
+        told = scope.beyond(tx.db, project.name)
     return {"warnings": told} if told else {}
 
 
@@ -77,11 +72,11 @@ def _takes_a_project(tool: str, arguments: Any) -> bool:
     tool = tool.removeprefix("linear_")
     if not isinstance(arguments, dict) or arguments.keys() & {"repo", "linearHistory"}:
         return False
+    if scope.names_a_project(arguments):
+        return False
     if tool == "get_cycle":
         return not is_uuid(str(arguments.get("id")).lower())
-    if tool in SCOPED_LISTS:
-        return True
-    return tool in _UNLESS_GIVEN and _UNLESS_GIVEN[tool] not in arguments
+    return tool in SCOPED_LISTS or (tool in _UNLESS_GIVEN and _UNLESS_GIVEN[tool] not in arguments)
 
 
 def _held(replica: Replica, project_id: str | None) -> Project | None:

@@ -8,7 +8,7 @@ from store.db.database import WouldWait
 from store.journal.commit import Outcome
 from store.journal.host import Host, HostTool
 from store.providers.registry import Registered
-from store.providers.routing import router
+from store.providers.routing import router, scope
 from store.providers.routing.places import Place, unroutable
 from store.tools.tool import Tool
 
@@ -36,11 +36,11 @@ def prepare(
 def _here(host: Host, project: Registered | None, tool: Tool) -> Outcome:
     if project is None:
         return host.tracker.attempt(host.caller, tool)
-    asks_for_all = router.lists_it_all(tool.tool_name(), tool.given())
+    asks_for_all = scope.lists_it_all(tool.tool_name(), tool.given())
     outcome = host.tracker.attempt(router.scoped(host.caller, tool, project), tool)
     if asks_for_all and not outcome.result["issues"]:
         with host.tracker.db.reading():
-            if warnings := router.beyond_the_scope(host.tracker.db, project.name):
+            if warnings := scope.beyond(host.tracker.db, project.name):
                 outcome.result["warnings"] = warnings
     return outcome
 

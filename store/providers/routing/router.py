@@ -4,12 +4,10 @@ from pathlib import Path
 
 from store.db.database import Database
 from store.model.actors import Caller
-from store.model.ledger import UNPROJECTED
 from store.model.refusals import Refusal
-from store.model.shape import Json
 from store.providers import references
 from store.providers.registry import Registered
-from store.providers.routing import items, places
+from store.providers.routing import items, places, scope
 from store.providers.routing.places import Place, unroutable
 from store.tools.tool import Tool, Write
 
@@ -106,26 +104,9 @@ def scoped(caller: Caller, tool: Tool, project: Registered) -> Caller:
     """Point the call at the bound project, and hold a delegate's writes inside it."""
     project_id, name = project.tracker_project_id or "", tool.tool_name()
     references.rename_project(tool, project.name, project_id)
-    if name in references.SCOPED_LISTS and not names_a_project(tool.given()):
+    if name in references.SCOPED_LISTS and not scope.names_a_project(tool.given()):
         references.fill_in(tool, project=project_id)
     if caller.confined:
         return caller
     is_held = caller.role in ("worker", "external") and name not in SHARED_BY_PROJECTS
     return Caller(caller.actor, caller.role, project_id, is_held)
-
-
-def names_a_project(arguments: Json) -> bool:
-    return "project" in arguments or "project:" in str(arguments.get("filter")).lower()
-
-
-def lists_it_all(tool_name: str, arguments: Json) -> bool:
-    """Whether an empty answer would pass for an empty store."""
-    is_narrowed = arguments.keys() & {"project", "filter", "cursor"}
-    return tool_name in ("list_issues", "list_ready_issues") and not is_narrowed
-
-
-def beyond_the_scope(db: Database, project_name: str) -> list[str]:
-    """For a list that came back empty, though the store has open work in no project."""
-    count = db.value("SELECT count(*) FROM issues WHERE home = ? AND open = 1", (UNPROJECTED,))
-    told = f"Only {project_name} is listed. Open issues in no project: {count:,}"
-    return [f"{told}; the filter `project:none` shows them."] if count else []
