@@ -43,6 +43,7 @@ class Board(InMuster):
         self, statuses: list[IssueStatus], rows_in: Callable[[str], Rows], keep: str | None
     ) -> None:
         """The cursor follows the issue `keep` to whichever column has it."""
+        had_cards = self.has_cards
         self.statuses, self.index = statuses, min(self.index, len(statuses) - 1)
         for status in statuses:
             if status.id not in self.columns:
@@ -54,6 +55,8 @@ class Board(InMuster):
         in_order = [self.columns[status.id] for status in statuses]
         if in_order != [each for each in self.children if each in in_order]:
             self.sort_children(key=lambda each: in_order.index(each) if each in in_order else -1)
+        if not had_cards and self.has_cards and not self.column.current:
+            self._go(next(n for n, column in enumerate(in_order) if column.current))
         if keep and not (self.column.current and self.column.current.key == keep):
             self.select(keep)
         self._arrange()

@@ -47,6 +47,12 @@ def test_a_board_with_no_card_says_why(terminal, issues):
     assert tui.press("h").selected.title == "Upload timeout"
 
 
+def test_a_boards_first_card_gets_the_cursor(terminal, owner):
+    tui = terminal().press("B")
+    owner.new("The first", state="In Progress")
+    assert tui.settle().selected.title == "The first"
+
+
 def test_the_filter_completes_words_and_explains_slips(terminal, issues):
     tui = terminal().press("/", *"lab", "tab", "tab", "enter")
     assert tui.app.issues.view.filter == "is:open label:api"
