@@ -31,6 +31,8 @@ class Case(NamedTuple):
     remark: str
     """For the end of its row."""
     explanation: str
+    is_still_run: bool = False
+    """Whether a run would keep the issue out of the queue, once its lease is released."""
 
 
 def key_of(kind: Kind, found: Json) -> str:
@@ -54,7 +56,11 @@ def _stale_lease(tx: Tx, issue_id: str) -> Case | None:
         return None
     name = one_line(lease.actor.label)
     words = f"{name}'s lease ran out {relative(lease.expires_at, tx.now)}, and was never released."
-    return Case("staleLeases", issue, None, f"{name}{ago(lease.expires_at, tx.now):>5}", words)
+    remark = f"{name}{ago(lease.expires_at, tx.now):>5}"
+    active = "issue_id = ? AND status || '' = 'active'"
+    if is_still_run := issue.is_open and bool(tx.first(Run, active, issue_id)):
+        words += " A run is still active: if its worker is gone, stop it on the Ready screen."
+    return Case("staleLeases", issue, None, remark, words, is_still_run)
 
 
 def _run_on_closed_issue(tx: Tx, run_id: str) -> Case | None:

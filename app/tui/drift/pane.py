@@ -92,6 +92,8 @@ class DriftPane(SplitPane):
         with moving_on(self.list):
             if live:
                 said = f"{named([case.issue for case in live])}: fixed"
+                if running := [case.issue for case in live if case.is_still_run]:
+                    said = f"{named(running)}: released, but still has a run; see Ready"
                 call_store(self.muster, said, [_fix_for(case) for case in live])
             if idle:
                 edits = [("save_issue", {"id": issue.id, "state": "canceled"}) for issue in idle]

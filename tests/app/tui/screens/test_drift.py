@@ -38,3 +38,13 @@ def test_a_marked_lease_that_was_taken_over_is_left_alone(terminal, wren, keys):
     tui.settle().press("f")
     assert counts(wren) == [0, 0, 3]
     assert wren.get_issue(id=keys["pdf-fonts"])["lease"]["holder"] == "agent-worker:wren"
+
+
+def test_a_run_that_outlasts_its_released_lease_is_pointed_out(terminal, wren, keys, clock):
+    key = wren.new("Left half done")
+    wren.save_lease(issueId=key, ttlMinutes=1)
+    wren.save_run(issueId=key)
+    clock.advance(minutes=2)
+    tui = terminal().press("5").click("Left half done")
+    assert "stop it on the Ready screen" in tui.text
+    assert f"{key}: released, but still has a run" in tui.press("f").text
