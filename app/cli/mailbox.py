@@ -40,7 +40,7 @@ def mailbox(session: Session, key: str | None, everything: bool) -> None:
 @click.command(
     epilog=examples(
         "muster answer LOCAL-7 yes",
-        'muster answer 3f9c21aa --text "Still fails on Safari"',
+        'muster answer 3f9c21aa no --text "Still fails on Safari"',
         "muster answer LOCAL-7 --dismiss",
     )
 )
@@ -63,16 +63,17 @@ def answer(
     ASK is its id, the start of that, or the key of an issue with one ask waiting. CHOICE is yes or
     no, or one of the ask's own options, such as approve.
     """
-    if (choice is not None) + (text is not None) + dismiss != 1:
-        raise click.UsageError("give exactly one of CHOICE, --text and --dismiss")
+    if dismiss == (choice is not None or text is not None):
+        raise click.UsageError("give CHOICE or --text, or else --dismiss")
     ask = _find(session, reference)
+    if choice and text is not None and _pick(ask, choice) == _pick(ask, "yes"):
+        raise click.UsageError("--text counts as no; answer yes, then add a `muster comment`")
     arguments: Json = {"requestId": ask["requestId"]}
     if dismiss:
         settled = session.edit("input_cancel", arguments, as_owner=True)
     else:
-        arguments["answer"] = (
-            {"kind": "text", "text": text} if choice is None else _pick(ask, choice)
-        )
+        in_words = {"kind": "text", "text": text}
+        arguments["answer"] = _pick(ask, choice or "") if text is None else in_words
         if bundle:
             arguments["ifBundle"] = _bundle_id(session, ask, bundle)
         settled = session.edit("input_answer", arguments, as_owner=True)

@@ -154,7 +154,7 @@ def show_cycle(session: Session, project: str | None, which: str | None) -> None
     found = session.read("get_cycle", arguments | {"allIssues": True})
     heading = paint(line(f"{found['project']}, {_name(found)}: {_days(found)}"), "strong")
     fates = [(FATES[fate], ", ".join(keys)) for fate, keys in found["summary"].items()]
-    session.show(found, lambda _: f"{heading}\n{facts(fates)}")
+    session.show(found, lambda _: f"{heading}\n{facts(fates) or 'It has held no issue.'}")
 
 
 @cycle.command(epilog=examples("muster --as lead cycle add LOCAL-7 LOCAL-9 --to next"))

@@ -1,5 +1,6 @@
 """`muster releases`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,13 @@ from store.tools.tool import READERS, WRITERS
 
 SYNC_WAIT_MS = 120_000
 SHOWN = 20
-SETTLED = ("already_delivered", "delivery_stage_missing", "canceled", "duplicate", "reopened")
+SETTLED = {
+    "already_delivered": "already delivered",
+    "delivery_stage_missing": "imported",
+    "canceled": "canceled",
+    "duplicate": "closed as a duplicate",
+    "reopened": "sent back since it shipped",
+}
 """Reasons for a skip that ask nothing of anyone."""
 
 
@@ -59,7 +66,7 @@ def _synced(result: Json) -> str:
     latest = result["releases"][-1]["version"]
     count = counted(len(result["releases"]), "release")
     stuck = [each for each in result["skipped"] if each["reason"] not in SETTLED]
-    settled = len(result["skipped"]) - len(stuck)
+    settled = Counter(SETTLED[e["reason"]] for e in result["skipped"] if e["reason"] in SETTLED)
     lines = [line(f"{result['repository']}: {count}, up to {latest}.")]
     lines += [
         f"{paint('Delivered', 'good')} {line(each['identifier'])} in {line(each['version'])}"
@@ -71,8 +78,8 @@ def _synced(result: Json) -> str:
         for each in stuck
     ]
     if settled:
-        why = "already delivered, closed, imported or sent back"
-        lines.append(paint(f"{counted(settled, 'issue')} stayed put: {why}.", "muted"))
+        why = ", ".join(f"{number:,} {reason}" for reason, number in settled.items())
+        lines.append(paint(f"Left as they were: {why}.", "muted"))
     return "\n".join(lines)
 
 

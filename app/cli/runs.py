@@ -12,7 +12,7 @@ from app.cli.session import Session
 from app.cli.wording import SHORT_ID, saved
 from store.model import limits
 from store.model.ids import is_uuid
-from store.model.refusals import Refusal
+from store.model.refusals import Refusal, unknown
 from store.model.shape import Json
 from store.model.workflow import RunStatus
 
@@ -86,7 +86,7 @@ def finish(session: Session, reference: str, **options: Any) -> None:
 def list_runs(session: Session, **options: Any) -> None:
     """List runs, newest first."""
     page = session.read("list_runs", given(**options))
-    headings = ["Issue", "Run", "Status", "Worker", "Started", "Took", "Cost", "Id"]
+    headings = ["Issue", "Run", "Status", "Worker", "Started", "Took", "Cost", "Id", "Under"]
     session.show(page, lambda _: table(headings, map(_row, page["runs"])))
     if not page["runs"]:
         session.note("No runs.")
@@ -119,13 +119,18 @@ def run_id_of(session: Session, reference: str) -> str:
         runs = session.read_all("list_runs", {"limit": limits.LIST_ITEMS}, "runs")
         if found := next((each for each in runs if each["id"].startswith(reference)), None):
             return str(found["id"])
+        raise unknown("run", reference, hint="`muster run list` shows them")
     active = session.call("list_runs", {"issueId": reference, "status": "active"})["runs"]
     if not active:
         raise Refusal(f"{reference} has no active run; `muster run start {reference}` begins one")
     if len(active) > 1:
-        choices = ", ".join(f"{each['id'][:SHORT_ID]} ({who(each['actor'])})" for each in active)
+        choices = ", ".join(map(_choice, active))
         raise Refusal(f"{reference} has several active runs; name one by its id: {choices}")
     return str(active[0]["id"])
+
+
+def _choice(run: Json) -> str:
+    return f"{run['id'][:SHORT_ID]} ({who(run['actor'])}{', a sub-run' * bool(run['parentRunId'])})"
 
 
 def _say(session: Session, verb: str, run: Json) -> None:
@@ -135,7 +140,11 @@ def _say(session: Session, verb: str, run: Json) -> None:
 
 def _status(run: Json) -> Toned:
     if run["status"] == "active" and run["blocked"]:
-        held = "paused" if run.get("paused") else "at a gate" if run.get("pendingGates") else "held"
+        gates = set(run.get("pendingGates", ()))
+        waiting = {ask["eventId"] for ask in run["ownerAsks"] if ask["status"] == "pending"}
+        if gates - waiting:
+            return Toned("not approved", "bad")
+        held = "paused" if run.get("paused") else "at a gate" if gates else "held"
         return Toned(held, "warning")
     return Toned(run["status"], TONES.get(run["status"], "muted"))
 
@@ -150,4 +159,5 @@ def _row(run: Json) -> list[Cell]:
         duration(run["durationMs"]),
         None if run["costUsd"] is None else f"${run['costUsd']:,.2f}",
         Toned(run["id"][:SHORT_ID], "muted"),
+        Toned((run["parentRunId"] or "")[:SHORT_ID], "muted"),
     ]

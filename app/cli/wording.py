@@ -16,7 +16,20 @@ _COMMAND_OF = {
     "evidence_push and save_evidence_bundle": "`muster evidence push` and `muster bundle set`",
     "call save_evidence_bundle again without `runId`": "run `muster bundle set` without --run",
     "call post_bundle_check": "run `muster bundle check`",
-    "ask with post_issue_ask": "ask with `muster ask`",
+    "with post_issue_ask": "with `muster ask`",
+    "evidence_push makes": "`muster evidence push` makes",
+    "evidence_list shows": "`muster evidence list` shows",
+    "list_cycles shows": "`muster cycle list` shows",
+    "claim_next_issue finds": "`muster claim` finds",
+    "save_lease renews": "`muster claim KEY --renew` renews",
+    "save_lease takes": "`muster claim KEY --renew` takes",
+    "save_lease with `release`": "`muster claim KEY --release`",
+    "end your own with save_run": "end your own with `muster run finish`",
+    "your own with save_run": "your own with `muster run start`",
+    "another with save_run": "another with `muster run start`",
+    "it can still be canceled": "`muster run finish RUN --status canceled` still ends it",
+    "post_issue_event with stage=landed": "`muster report KEY result --stage landed`",
+    "reopen it with save_issue": "reopen it with `muster edit KEY --state Todo`",
 }
 
 

@@ -26,7 +26,8 @@ def test_a_sync_delivers_reports_and_then_changes_nothing(muster, git, tracker):
     assert [each["reason"] for each in result["skipped"]] == ["evidence_bundle_required"]
     assert muster.json("show", "LOCAL-1")["updatedByActor"]["id"] == "lead"
     before = tracker.head()
-    assert "LOCAL-2 in v1.10.0: it has no evidence" in muster("releases", "sync").out
+    again = muster("releases", "sync").out
+    assert "LOCAL-2 in v1.10.0: it has no evidence" in again and "1 already delivered" in again
     assert tracker.head() == before
 
 

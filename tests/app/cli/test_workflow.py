@@ -1,4 +1,5 @@
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -49,6 +50,29 @@ def test_a_gate_holds_a_run_until_the_owner_approves(muster, as_owner, monkeypat
     muster("run", "finish", key, "--cost", "0.42", "--tokens", "900", "--as", "lark")
     assert "900 tokens, $0.42" in muster("show", key).out
     assert "pending → approved" in muster("log", key).out
+
+
+def test_a_declined_run_says_so_and_how_to_end_it(muster, as_owner):
+    key = muster.new()
+    muster("run", "start", key)
+    muster("ask", key, "Merge?", "--gate", "merge")
+    assert "counts as no" in as_owner("answer", key, "yes", "--text", "Fine", code=2).err
+
+    assert "Not on a Friday" in as_owner("answer", key, "no", "--text", "Not on a Friday").out
+
+    assert "not approved" in muster("run", "list").out
+    assert "`muster run finish RUN --status canceled`" in muster("run", "finish", key, code=1).err
+    muster("run", "finish", key, "--status", "canceled")
+
+
+def test_an_abandoned_issue_is_taken_over_as_the_refusal_advises(muster, lark):
+    key = lark.new()
+    lark.save_lease(issueId=key)
+    lark.save_run(issueId=key)
+    assert "`muster run stop KEY`" in muster("drift").err
+    assert "`muster claim KEY --renew` takes it" in muster("claim", key, code=1).err
+    assert muster("claim", key, "--renew").out.startswith("Claimed")
+    assert "start your own with `muster run start`" in muster("run", "finish", key, code=1).err
 
 
 def test_a_worker_waits_for_the_answer(muster, owner):
@@ -111,7 +135,9 @@ def test_one_of_several_runs_is_named_by_its_short_id(muster):
     key = muster.new()
     parent = muster.json("run", "start", key)["id"]
     child = muster("run", "start", key, "--parent", parent[:8]).out.split()[2]
-    assert child in muster.refused("run", "finish", key)["message"]
+    assert re.search(rf"{child} \(\S+, a sub-run\)", muster("run", "finish", key, code=1).err)
+    assert f"{child}  {parent[:8]}" in muster("run", "list").out
+    assert "no run `deadbeef`" in muster("run", "finish", "deadbeef", code=1).err
     assert muster.json("run", "finish", child)["parentRunId"] == parent
 
 
