@@ -9,7 +9,7 @@ from store.backup import sides
 from store.backup.contents import Stored, cause_of
 from store.backup.word_check import faulty_indexes
 from store.db.database import Database
-from store.db.migrations import FORMAT
+from store.db.migrations import FORMAT, WORDS_SINCE
 from store.db.records import Records
 from store.db.tables import TABLES, Table
 from store.home import Home
@@ -58,9 +58,8 @@ def _checks(store: Stored, version: int) -> Iterator[Finding]:
     yield _safely("database", _database, store)
     yield _safely("chains", _chains, store)
     yield (records := _safely("records", _records, store))
-    if records.status == "ok" and store.db.dialect == "sqlite":
-        # An export is of an upgraded store, and an index that cannot be read stops the upgrade.
-        yield _safely("search", _search, store, REBUILD if version == FORMAT else RESTORE)
+    if records.status == "ok" and store.db.dialect == "sqlite" and version >= WORDS_SINCE:
+        yield _safely("search", _search, store, REBUILD)  # An upgrade builds an older one anew.
     yield _safely("evidence", _evidence, store)
 
 

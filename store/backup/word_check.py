@@ -11,9 +11,6 @@ from store.db.folding import folded_words
 from store.db.sqlite_vocabulary import WHOLE_CHARS, Vocabulary
 from store.db.tables import TABLES, Table
 
-_BATCHED_SINCE = 2
-"""The first format in which the newest rows may wait, and the issues' words are listed."""
-
 
 def faulty_indexes(db: Database) -> Iterator[str]:
     """The name of each table whose words a search could miss, or find where they are not."""
@@ -24,9 +21,7 @@ def faulty_indexes(db: Database) -> Iterator[str]:
 
 def _is_sound(db: Database, table: Table[Any]) -> bool:
     last = db.value(f"SELECT coalesce(max(num), 0) FROM {table.name}")
-    if db.format_version() < _BATCHED_SINCE:
-        return _mark_of_index(db, table) == _mark_of_rows(db, table, last)
-    upto = db.value("SELECT upto FROM word_index_progress WHERE name = ?", (table.name,))
+    upto = db.value("SELECT upto FROM word_index_reach WHERE name = ?", (table.name,))
     if upto is None or upto > last or (table.name == "issues" and Vocabulary(db).lacks_a_word()):
         return False
     return _mark_of_index(db, table) == _mark_of_rows(db, table, upto)

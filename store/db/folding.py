@@ -1,16 +1,44 @@
 """What counts as the same text in a search, so that both databases find the same."""
 
+import re
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
 from functools import cache
 
-_FOLDING = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
+_ASCII = bytes(range(128))
+_FOLDING = {code: chr(code).lower() if chr(code).isalnum() else " " for code in _ASCII}
 """Character → what it is in a word, or a space if it ends one. Beyond ASCII, SQLite is asked."""
+
+_UNSPACED = (
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff"
+    "\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]+"
+)
+"""Thai, Lao, Burmese, Khmer, Chinese and Japanese, which put no spaces between words."""
+
+
+def spaced(text: str, *, may_go_on: bool = False) -> str:
+    """Where a script shows no words, each character and the next stand for one.
+
+    What is searched for `may_go_on` in the text, so its last character has no word of its own.
+    """
+
+    def pairs(run: re.Match[str]) -> str:
+        starts = range(max(1, len(run[0]) - may_go_on))
+        return f" {' '.join([run[0][start : start + 2] for start in starts])} "
+
+    if text.isascii() or not re.search(_UNSPACED, _beyond_ascii(text)):
+        return text
+    return re.sub(_UNSPACED, pairs, text).rstrip(" ")
+
+
+def _beyond_ascii(text: str) -> str:
+    """Far quicker than a pattern, which then has only the odd arrow or accent to look at."""
+    return text.encode(errors="ignore").translate(None, _ASCII).decode()
 
 
 def folded(text: str) -> str:
-    """The text as the index sees it: plain small letters and digits, with spaces between words."""
+    """Plain small letters and digits, with a space for all else, as the index sees them."""
     if not text.isascii() and (unknown := [c for c in set(text) if ord(c) not in _FOLDING]):
         _FOLDING.update(as_sqlite_folds(unknown))
     return text.translate(_FOLDING)
@@ -32,7 +60,7 @@ def as_sqlite_folds(characters: Iterable[str]) -> dict[int, str]:
 
 def folded_words(text: str) -> set[str]:
     """The words that SQLite's index would hold."""
-    return set(folded(text).split())
+    return set(folded(spaced(text)).split())
 
 
 def lowercase(text: str) -> str:

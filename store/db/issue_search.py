@@ -1,7 +1,7 @@
 """What it means for an issue to match a search, and the quickest way to find those that do.
 
 Each word of the search must start a word of the issue, or all must start words of one comment.
-A term with punctuation, such as `C++`, must also appear exactly.
+A term with punctuation, such as `C++`, or in a script without spaces must also appear exactly.
 """
 
 import re
@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from store.db.database import Database, Sql, joined, one_of
+from store.db.folding import folded, lowercase, spaced
 from store.db.tables import table_of
 from store.db.words import Matches, Wanted, Word
 from store.model.records import Comment, Issue
@@ -26,8 +27,6 @@ ONE_IN = 8
 """Words in at least one issue of this many are found sooner by reading than by the index."""
 TRIAL_ROWS, SAMPLED = 24, 48
 
-# Scripts written without spaces: the word index cannot find a word inside a run of them.
-_UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
 _WORD = r"[^\W_]+"
 
 
@@ -40,13 +39,13 @@ class Narrowing(NamedTuple):
 class Search:
     def __init__(self, text: str, phrases: Sequence[str] = ()) -> None:
         terms = [term.strip('"') or term for term in text.split()]
-        spaced = [term for term in terms if term.isascii() or not re.search(_UNSPACED, term)]
-        self.exact = [term for term in terms if not (term in spaced and term.isalnum())]
+        split = {term: spaced(term, may_go_on=True) for term in terms}
+        self.exact = [term for term in terms if not split[term].isalnum()]
         self.exact += phrases
         # Only the last word of `LOCAL-7` may go on, and not even that of `C++`.
         self.words = [
             Word(found[0], is_whole=found.end() < len(term))
-            for term in spaced
+            for term in split.values()
             for found in re.finditer(_WORD, term)
         ]
 
@@ -92,15 +91,15 @@ def _has_words(db: Database, num: int, words: Wanted) -> bool:
 
 def could_hold(db: Database, substring: str) -> list[Narrowing]:
     """A substring may begin inside a word, but its later words begin ones that are indexed."""
-    if not substring.isascii():
+    if not folded(substring) == folded(lowercase(substring)) == folded(substring.upper()):
+        return []  # The index does not know the cases of all these letters.
+    first, *rest = folded(spaced(substring, may_go_on=True)).split(" ")
+    later = [Word(each) for each in rest if len(each) >= 3 or not each.isascii()]
+    if not (first or later) or _is_common(db, substring):
         return []
-    if later := re.findall("(?<=[^A-Za-z0-9])[A-Za-z0-9]{3,}", substring):
-        matches = db.words.matches(ISSUES, [Word(each) for each in later])
-        return [_narrowing(db, matches, FEW_BEFORE_EXACT)]
-    first = re.match("[A-Za-z0-9]{3,}", substring)
-    if not first or _is_common(db, substring):
-        return []
-    around = db.words.issues_around(first[0])
+    if later:
+        return [_narrowing(db, db.words.matches(ISSUES, later), FEW_BEFORE_EXACT)]
+    around = db.words.issues_around(first)
     return [_narrowing(db, around, FEW_AROUND)] if around else []
 
 

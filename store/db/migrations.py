@@ -7,9 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from store.db.database import Database
+from store.db.tables import TABLES
 from store.model.refusals import Unavailable
 
-FORMAT = 2
+FORMAT = 3
+WORDS_SINCE = 3
+"""The format since which text has been split into words as it is now."""
 SCHEMA = Path(__file__).with_name("schema")
 RECORD_SCRIPTS = "*-records*.sql"
 
@@ -34,6 +37,8 @@ def migrate(
         for version in range(current + 1, latest + 1):
             _run_scripts(db, schema / f"{version:03}", scripts)
             db.set_format_version(version)
+        if schema == SCHEMA:
+            _bring_words_along(db, current)
         if current == 0:
             on_creation()
 
@@ -42,6 +47,14 @@ def create_record_tables(db: Database, from_format: int = 0) -> None:
     """Only the records, in today's format: all that a replica needs."""
     for version in range(from_format + 1, FORMAT + 1):
         _run_scripts(db, SCHEMA / f"{version:03}", RECORD_SCRIPTS)
+    _bring_words_along(db, from_format)
+
+
+def _bring_words_along(db: Database, from_format: int) -> None:
+    """After every script, since the code that splits text knows only today's tables."""
+    if 0 < from_format < WORDS_SINCE:
+        for table in (each for each in TABLES if each.searched):
+            db.words.rebuild(table)
 
 
 def _run_scripts(db: Database, folder: Path, pattern: str) -> None:

@@ -22,34 +22,36 @@ class PostgresWords(WordIndex):
 
     def replace(self, table: Table[Any], record_id: str, old: str, new: str | None) -> None:
         num = f"SELECT num FROM {table.name} WHERE id = ?"
-        self._db.execute(f"DELETE FROM {table.name}_words WHERE num = ({num})", (record_id,))
+        self._db.execute(f"DELETE FROM {table.name}_word_index WHERE num = ({num})", (record_id,))
         if new is not None:
             self._insert(table.name, [(record_id, new)])
 
     def clear(self, table: Table[Any]) -> None:
-        self._db.execute(f"DELETE FROM {table.name}_words")
+        self._db.execute(f"DELETE FROM {table.name}_word_index")
+
+    def rebuild(self, table: Table[Any]) -> None:
+        beyond_ascii = f"SELECT data FROM {table.name} WHERE octet_length(data) > length(data)"
+        for (data,) in self._db.stream(beyond_ascii):
+            record = table.decode(data)
+            self.replace(table, record.id, "", table.text(record))
 
     def matches(self, table: Table[Any], words: Sequence[Word]) -> Matches:
         test = _matching(words)
-        nums = f"SELECT num FROM {table.name}_words WHERE {test.text}"
+        nums = f"SELECT num FROM {table.name}_word_index WHERE {test.text}"
         # With IN, a set of matches too large to hash would be read again for each row.
-        own = f"SELECT {test.text} FROM {table.name}_words WHERE num = {table.name}.num"
+        own = f"SELECT {test.text} FROM {table.name}_word_index WHERE num = {table.name}.num"
         return Matches(Sql(nums, test.params), Sql(f"({own}) IS TRUE", test.params))
 
     def _insert(self, table: str, texts: list[tuple[str, str]]) -> None:
         self._db.execute_many(
-            f"INSERT INTO {table}_words (num, words, overflow) "
+            f"INSERT INTO {table}_word_index (num, words, overflow) "
             f"SELECT num, array_to_tsvector(string_to_array(?, ' ')), ? FROM {table} WHERE id = ?",
             [(*_indexed(text), record_id) for record_id, text in texts],
         )
 
 
-def _words(text: str) -> list[str]:
-    return sorted({word[:WORD_CHARS] for word in folded_words(text)})
-
-
 def _matching(words: Sequence[Word]) -> Sql:
-    starts = [(start, is_whole) for text, is_whole in words for start in _words(text)]
+    starts = [(part[:WORD_CHARS], word.is_whole) for word in words for part in word.parts]
     query = " & ".join(f"'{start}'" + ("" if is_whole else ":*") for start, is_whole in starts)
     in_vector = Sql("words @@ ?::tsquery", (query,))
     in_overflow = [
@@ -62,5 +64,5 @@ def _matching(words: Sequence[Word]) -> Sql:
 
 def _indexed(text: str) -> tuple[str | None, str | None]:
     """The values of `words` and `overflow`."""
-    words = " ".join(_words(text))
+    words = " ".join(sorted({word[:WORD_CHARS] for word in folded_words(text)}))
     return (words, None) if len(words.encode()) <= VECTOR_BYTES else (None, f" {words}")

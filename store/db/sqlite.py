@@ -19,7 +19,7 @@ from store.db.database import (
     WouldWait,
     joined,
 )
-from store.db.folding import lowercase
+from store.db.folding import lowercase, spaced
 from store.db.sqlite_words import SqliteWords
 from store.model.refusals import Damaged, Unavailable
 from store.model.shape import encode
@@ -59,6 +59,7 @@ class Sqlite(Database):
         self._remedy = if_damaged
         self._data_version: int | None = None
         self._changed_at = 0.0
+        self._format = 0
         self._turn = _TURNS.setdefault(path, threading.RLock()) if path else threading.RLock()
         with self._explaining_faults():
             if path and not path.exists():
@@ -79,6 +80,7 @@ class Sqlite(Database):
                 f"PRAGMA journal_size_limit = {LOG_BYTES - 1}"
             )
             self._connection.create_function("lowercase", 1, _lowercase, deterministic=True)
+            self._connection.create_function("spaced", 1, spaced, deterministic=True)
 
     def _execute_in_turn(self, sql: str) -> None:
         """Ask for a lock again and again, in short waits.
@@ -201,10 +203,12 @@ class Sqlite(Database):
         self._connection.close()
 
     def format_version(self) -> int:
-        return int(self.value("PRAGMA user_version"))
+        self._format = int(self.value("PRAGMA user_version"))
+        return self._format
 
     def set_format_version(self, version: int) -> None:
         self.execute(f"PRAGMA user_version = {version:d}")
+        self._format = version
 
     def back_up(self, label: str) -> str | None:
         if self.path is None:
@@ -285,9 +289,17 @@ class Sqlite(Database):
                 advice = f"nothing was changed; check that {folder} and its files are writable"
             case sqlite3.SQLITE_IOERR:
                 advice = "check the disk and its free space, then try again"
+            case _ if self._was_upgraded():
+                advice = "a newer Muster has upgraded it; nothing was changed, so restart this one"
             case _:
                 return Damaged.by(self.name, error, self._remedy)
         return Unavailable(f"cannot use {self.name} ({error}): {advice}")
+
+    def _was_upgraded(self) -> bool:
+        """By another process, since this one last looked."""
+        with suppress(sqlite3.Error):
+            return 0 < self._format < int(self.value("PRAGMA user_version"))
+        return False
 
 
 def _code(error: sqlite3.DatabaseError) -> int:

@@ -1,7 +1,7 @@
 """The words in the issues' index, listed so that those around a fragment can be found.
 
-FTS5 finds a word only by its start. The list grows far more slowly than the text, since words with
-no letter are left out. None is ever forgotten: one that no issue has any more finds nothing.
+FTS5 finds a word only by its start. The list grows far more slowly than the text, since numbers and
+short words are left out. None is ever forgotten: one that no issue has any more finds nothing.
 """
 
 from collections.abc import Iterable
@@ -10,11 +10,12 @@ from store.db.database import Database, Params
 from store.db.folding import folded_words
 from store.model.shape import encode
 
+FRAGMENT_CHARS = 3
 MOST_AROUND = 200
 WHOLE_CHARS = 8_000
 """FTS5 may have cut a longer word. It is listed as the empty one, and could hold anything."""
 
-_HAS_A_LETTER = "term GLOB '*[a-z]*'"
+_IS_LISTED = f"length(term) >= {FRAGMENT_CHARS} AND term GLOB '*[^0-9]*'"
 
 
 class Vocabulary:
@@ -36,18 +37,19 @@ class Vocabulary:
         self._db.execute("DELETE FROM issues_known_words")
 
     def around(self, fragment: str) -> list[str] | None:
-        """Every word that holds these ASCII letters and digits, or None if that cannot be told."""
+        """Every word that holds these folded letters and digits, or None if that cannot be told."""
         known = "SELECT word FROM issues_known_words WHERE"
-        if fragment.isdecimal() or self._db.value(f"{known} word = ''") is not None:
+        is_unlisted = len(fragment) < FRAGMENT_CHARS or fragment.isdecimal()
+        if is_unlisted or self._db.value(f"{known} word = ''") is not None:
             return None
         holding = f"{known} instr(word, ?) LIMIT {MOST_AROUND}"
-        words = [word for (word,) in self._db.execute(holding, (fragment.lower(),))]
+        words = [word for (word,) in self._db.execute(holding, (fragment,))]
         return words if len(words) < MOST_AROUND else None
 
     def lacks_a_word(self) -> bool:
         """Of those in the index. It reads all of it."""
         unlisted = (
-            f"SELECT 1 FROM issues_distinct_words WHERE {_HAS_A_LETTER} AND length(term) <= ? "
+            f"SELECT 1 FROM issues_distinct_words WHERE {_IS_LISTED} AND length(term) <= ? "
             "AND term NOT IN (SELECT word FROM issues_known_words) LIMIT 1"
         )
         return bool(self._db.value(unlisted, (WHOLE_CHARS,)))
@@ -56,6 +58,6 @@ class Vocabulary:
         too_long = f"length(term) > {WHOLE_CHARS}"
         self._db.execute(
             f"INSERT OR IGNORE INTO issues_known_words SELECT iif({too_long}, '', term) "
-            f"FROM ({terms}) WHERE {_HAS_A_LETTER} OR {too_long}",
+            f"FROM ({terms}) WHERE {_IS_LISTED} OR {too_long}",
             params,
         )

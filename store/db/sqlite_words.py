@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from store.db.database import Database, Sql
+from store.db.folding import spaced
 from store.db.sqlite_vocabulary import Vocabulary
 from store.db.tables import Table, table_of
 from store.db.words import Matches, Wanted, Word, WordIndex
@@ -22,6 +23,8 @@ BULK_SHARE = 1 / 16
 """Past this share of all the issues, new ones have their words learnt from the whole index."""
 
 _ISSUES = table_of(Issue)
+_SPACED = "iif(length(data) = length(CAST(data AS BLOB)), {text}, spaced({text}))"
+"""Most rows are all ASCII, and need not pass through Python."""
 
 
 class SqliteWords(WordIndex):
@@ -50,10 +53,11 @@ class SqliteWords(WordIndex):
             return
         index = f"{table.name}_word_index"
         self._db.execute(
-            f"INSERT INTO {index} ({index}, rowid, text) VALUES ('delete', ?, ?)", (num, old)
+            f"INSERT INTO {index} ({index}, rowid, text) VALUES ('delete', ?, ?)",
+            (num, spaced(old)),
         )
         if new is not None:
-            self._db.execute(f"INSERT INTO {index} (rowid, text) VALUES (?, ?)", (num, new))
+            self._db.execute(f"INSERT INTO {index} (rowid, text) VALUES (?, ?)", (num, spaced(new)))
             if table is _ISSUES:
                 self._vocabulary.learn([new], known=old)
         elif num == upto:
@@ -67,6 +71,10 @@ class SqliteWords(WordIndex):
         self._note(table, 0)
         if table is _ISSUES:
             self._vocabulary.clear()
+
+    def rebuild(self, table: Table[Any]) -> None:
+        self.clear(table)
+        self._catch_up(table, batch_rows=1)
 
     def matches(self, table: Table[Any], words: Sequence[Word]) -> Matches:
         query = " AND ".join(self._spelled_out(table, word) for word in words)
@@ -88,7 +96,9 @@ class SqliteWords(WordIndex):
         ((upto, last),) = self._db.execute(state)
         if last - upto < batch_rows:
             return
-        self._db.execute(f"INSERT INTO {table.name}_word_index (rowid, text) {_waiting(table)}")
+        self._db.execute(
+            f"INSERT INTO {table.name}_word_index (rowid, text) {_waiting(table, _SPACED)}"
+        )
         if table is _ISSUES and last - upto > last * BULK_SHARE:
             self._vocabulary.learn_the_index()
         elif table is _ISSUES:
@@ -96,18 +106,16 @@ class SqliteWords(WordIndex):
         self._note(table, last)
 
     def _note(self, table: Table[Any], upto: int) -> None:
-        self._db.execute(
-            "UPDATE word_index_progress SET upto = ? WHERE name = ?", (upto, table.name)
-        )
+        self._db.execute("UPDATE word_index_reach SET upto = ? WHERE name = ?", (upto, table.name))
 
     def _spelled_out(self, table: Table[Any], word: Word) -> str:
         """A prefix as the few words that it starts, where they are few.
 
         FTS5 copies out every match of a prefix before it begins, but skips through a word's.
         """
-        if word.is_whole or not word.text.isascii():
+        if word.is_whole or len(word.parts) != 1:
             return f'"{word.text}"' + "*" * (not word.is_whole)
-        start, terms = word.text.lower(), list[str]()
+        [start], terms = word.parts, list[str]()
         following = f"SELECT term FROM {table.name}_terms WHERE term >= ? LIMIT 1"
         while len(terms) <= MOST_SPELLED_OUT:
             term = self._db.value(following, (f"{terms[-1]} " if terms else start,))
@@ -127,11 +135,12 @@ def _matches(table: Table[Any], query: str, waiting: Sql | None = None) -> Match
 
 
 def _upto(table: Table[Any]) -> str:
-    return f"SELECT upto FROM word_index_progress WHERE name = '{table.name}'"
+    return f"SELECT upto FROM word_index_reach WHERE name = '{table.name}'"
 
 
-def _waiting(table: Table[Any]) -> str:
-    """Selects the `num` and the text of each row that the index lacks."""
+def _waiting(table: Table[Any], form: str = "{text}") -> str:
+    """Selects the `num` and the text of each row that the index lacks, if it can be read."""
     parts = (f"coalesce(json_extract(data, '$.{field}'), '')" for field in table.searched)
-    text = " || ' ' || ".join(parts)
-    return f"SELECT num, {text} FROM {table.name} WHERE num > ({_upto(table)})"
+    text = form.format(text=" || ' ' || ".join(parts))
+    lacked = f"num > ({_upto(table)}) AND json_valid(data)"
+    return f"SELECT num, {text} FROM {table.name} WHERE {lacked}"

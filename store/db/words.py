@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from store.db.database import Sql
-from store.db.folding import folded, folded_words
+from store.db.folding import folded, spaced
 from store.db.tables import Table
 
 
@@ -14,6 +14,11 @@ class Word(NamedTuple):
 
     text: str
     is_whole: bool = False
+
+    @property
+    def parts(self) -> list[str]:
+        """As the index holds it: nearly always in one."""
+        return folded(self.text).split()
 
 
 class Matches(NamedTuple):
@@ -36,6 +41,10 @@ class WordIndex(ABC):
     def clear(self, table: Table[Any]) -> None: ...
 
     @abstractmethod
+    def rebuild(self, table: Table[Any]) -> None:
+        """For an index from before text beyond ASCII was split into words as it is now."""
+
+    @abstractmethod
     def matches(self, table: Table[Any], words: Sequence[Word]) -> Matches:
         """The rows that have all of `words`."""
 
@@ -48,8 +57,8 @@ class Wanted:
     """Words to look for by reading, with the result that an index would give."""
 
     def __init__(self, words: Sequence[Word]) -> None:
-        self._needles = [f" {w}" + " " * whole for text, whole in words for w in folded_words(text)]
+        self._needles = [f" {part}" + " " * word.is_whole for word in words for part in word.parts]
 
     def are_in(self, text: str) -> bool:
-        text = f" {folded(text)} "
+        text = f" {folded(spaced(text))} "
         return bool(self._needles) and all(needle in text for needle in self._needles)

@@ -84,7 +84,7 @@ def copying(cluster, url, scale):
 
     The chains do not grow with them, but they are only ever appended to.
     """
-    tables = "'issues', 'issue_labels', 'issues_words', 'comments', 'comments_words'"
+    tables = "'issues', 'issue_labels', 'issues_word_index', 'comments', 'comments_word_index'"
     indexes = cluster.sql(
         "SELECT indexname, indexdef FROM pg_indexes WHERE schemaname = current_schema() "
         f"AND tablename IN ({tables}) AND indexdef NOT LIKE '%UNIQUE%'",
@@ -111,8 +111,8 @@ def copying(cluster, url, scale):
             ), home, created_at, updated_at FROM {copies}, comments;
         INSERT INTO issue_labels SELECT {new_id("id")}, value FROM {copies}, issue_labels;
         INSERT INTO audit_entities SELECT {new_id("id")}, seq FROM {copies}, audit_entities;
-        INSERT INTO issues_words SELECT {num}, words FROM {copies}, issues_words;
-        INSERT INTO comments_words SELECT {num}, words FROM {copies}, comments_words;
+        INSERT INTO issues_word_index SELECT {num}, words FROM {copies}, issues_word_index;
+        INSERT INTO comments_word_index SELECT {num}, words FROM {copies}, comments_word_index;
         SELECT setval('issues_num_seq', {scale.huge}), setval('comments_num_seq', {scale.huge});
         UPDATE counters SET value = {scale.huge} WHERE name = 'LOCAL';
         {"; ".join(definition for _, definition in indexes)}

@@ -254,7 +254,7 @@ def indexed(muster):
     [
         "INSERT INTO comments_word_index (comments_word_index) VALUES ('delete-all')",
         "INSERT INTO issues_word_index (rowid, text) VALUES (2, 'walrus')",
-        "UPDATE word_index_progress SET upto = upto + 1 WHERE name = 'comments'",
+        "UPDATE word_index_reach SET upto = upto + 1 WHERE name = 'comments'",
         "DELETE FROM issues_known_words WHERE word = 'walrus'",
         "DELETE FROM issues_word_index_data WHERE id > 10",
     ],
@@ -281,7 +281,7 @@ def test_doctor_examines_an_older_home_and_upgrades_none_of_it(muster, home, ver
     before, found = files(), checks(muster)
     assert files() == before
     assert {name for name in found if found[name]["status"] != "ok"} == {"format", "outbox"}
-    assert found.keys() >= {"backend", "database", "chains", "records", "search", "evidence"}
+    assert found.keys() >= {"backend", "database", "chains", "records", "evidence"}
     assert found["outbox"]["facts"]["pending"] == 3
 
     muster("export", "upgraded.zip")

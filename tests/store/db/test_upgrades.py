@@ -13,15 +13,19 @@ from store.backup.archive import Export
 from store.backup.checkup import examine
 from store.backup.restore import restore_store, verify
 from store.db import migrations, rows, settings
+from store.db.issue_search import ISSUES
 from store.db.migrations import FORMAT
 from store.db.sqlite import Sqlite
 from store.db.tables import TABLES
+from store.db.words import Word
 from store.home import Home
 from store.journal import chains
 from store.journal.tracker import Tracker
 from store.model.actors import Caller
 from store.model.ids import random_id
+from store.model.records import Issue
 from store.model.refusals import Unavailable
+from store.model.shape import encode
 from syncclient.replica import Replica
 from tests.fixtures import make
 from tests.support.calling import Client, keys, refused
@@ -129,6 +133,40 @@ def test_a_process_of_the_first_format_can_neither_index_nor_search(tracker, ind
         tracker.db.execute(f"INSERT INTO {index} (rowid, text) VALUES (1, 'unseen')")
     with pytest.raises(Unavailable), tracker.db.reading():
         tracker.db.value(f"SELECT rowid FROM {index} WHERE {index} MATCH 'unseen'")
+
+
+@pytest.mark.parametrize("table", ["issues", "comments"])
+def test_nor_can_one_of_the_second(tracker, table):
+    with pytest.raises(Unavailable, match="was upgraded, so restart it"), tracker.db.reading():
+        tracker.db.value(f"SELECT upto FROM word_index_progress WHERE name = '{table}'")
+
+
+def test_a_process_that_trips_over_a_later_format_is_told_to_restart(home, lark, upgrade):
+    with closing(home.open_database()) as newer:
+        upgrade(newer, "DROP TABLE counters;\n")
+    for _ in range(2):
+        with pytest.raises(Unavailable, match="a newer Muster has upgraded it") as refusal:
+            lark.new()
+        assert "damaged" not in refusal.value.detail
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgres"])
+def test_text_without_spaces_is_split_into_words_by_the_upgrade(tmp_path, request, dialect):
+    url = request.getfixturevalue("cluster").new_store() if dialect == "postgres" else None
+    issue = Issue(
+        id="1", identifier="A-1", title="修复login", team_id="", status_id="", status_type="started"
+    )
+    with closing(Home(tmp_path, url).open_database()) as db:
+        migrations.migrate(db, latest=2)
+        insertion = "INSERT INTO issues (id, home, key, data) VALUES (?, '', '', ?)"
+        with db.writing():
+            db.execute_many(insertion, [("1", encode(issue)), ("2", "damaged")])
+        migrations.migrate(db)
+        with db.reading():
+            nums = db.words.matches(ISSUES, [Word("log"), Word("修复")]).nums
+            assert list(db.execute(nums.text, nums.params)) == [(1,)]
+            if dialect == "sqlite":
+                assert db.value("SELECT doc FROM issues_terms WHERE term = 'login'") == 1
 
 
 def test_side_storage_is_upgraded_too_unless_it_is_newer(home):

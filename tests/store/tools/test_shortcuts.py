@@ -78,3 +78,35 @@ def test_a_substring_in_a_script_without_case_may_hold_letters_with_it(lead):
     key = lead.new("API日本語")
     lead.new("API中文")
     assert keys(lead.list_issues(query="api日本")) == [key]
+
+
+@pytest.mark.parametrize(
+    "query", ["timeout", "API", "修", "る", "修正", "のtime", "を修正す", "ไขข้อ"]
+)
+def test_words_are_found_in_text_that_has_no_spaces(lead, query):
+    text = "APIのtimeoutを修正するแก้ไขข้อผิดพลาด"
+    wanted = [lead.new(text), lead.new("Plain"), lead.new("Plain")]
+    gone = lead.new(text)
+    lead.save_issue(id=gone, title="正しい")
+    lead.save_issue(id=wanted[1], description=f"前に{text}後")
+    lead.save_comment(issueId=wanted[2], body=text)
+    waiting = lead.new(text)
+    assert set(keys(lead.search_issues(query=query))) == {*wanted, waiting}
+    assert set(keys(lead.list_issues(query=query))) == {*wanted[:2], waiting}
+
+
+def test_characters_that_are_all_there_must_also_be_together(lead):
+    lead.new("登录失效，失败")
+    lead.new("登录失 失败")
+    assert keys(lead.search_issues(query="登录失败")) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [("Перезагрузка", "ЗАГРУЗ"), ("ΛΌΓΟΣ", "όγος"), ("Großmaß", "roßm"), ("ᲥᲐᲠᲗᲣᲚᲘ", "ართუ")],
+)
+def test_part_of_a_word_is_found_in_any_alphabet_and_case(lead, text, query):
+    key = lead.new(text)
+    for _ in range(2):
+        lead.new("Plain")
+        assert keys(lead.list_issues(query=query)) == [key]
