@@ -27,14 +27,19 @@ def spaced(text: str, *, may_go_on: bool = False) -> str:
         starts = range(max(1, len(run[0]) - may_go_on))
         return f" {' '.join([run[0][start : start + 2] for start in starts])} "
 
-    if text.isascii() or not re.search(_UNSPACED, _beyond_ascii(text)):
-        return text
-    return re.sub(_UNSPACED, pairs, text).rstrip(" ")
+    return re.sub(_UNSPACED, pairs, text).rstrip(" ") if has_unspaced(text) else text
 
 
-def _beyond_ascii(text: str) -> str:
-    """Far quicker than a pattern, which then has only the odd arrow or accent to look at."""
-    return text.encode(errors="ignore").translate(None, _ASCII).decode()
+def without_unspaced(text: str) -> str:
+    return re.sub(_UNSPACED, " ", text) if has_unspaced(text) else text
+
+
+def has_unspaced(text: str) -> bool:
+    if text.isascii():
+        return False
+    # Far quicker than the pattern, which then has only the odd arrow or accent to look at.
+    beyond_ascii = text.encode(errors="ignore").translate(None, _ASCII).decode()
+    return re.search(_UNSPACED, beyond_ascii) is not None
 
 
 def folded(text: str) -> str:

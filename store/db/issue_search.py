@@ -1,7 +1,7 @@
 """What it means for an issue to match a search, and the quickest way to find those that do.
 
 Each word of the search must start a word of the issue, or all must start words of one comment.
-A term with punctuation, such as `C++`, or in a script without spaces must also appear exactly.
+A term with punctuation, such as `C++`, or of several words without spaces must also appear exactly.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from store.db.database import Database, Sql, joined, one_of
-from store.db.folding import folded, lowercase, spaced
+from store.db.folding import folded, has_unspaced, lowercase, spaced
 from store.db.tables import table_of
 from store.db.words import Matches, Wanted, Word
 from store.model.records import Comment, Issue
@@ -40,7 +40,7 @@ class Search:
     def __init__(self, text: str, phrases: Sequence[str] = ()) -> None:
         terms = [term.strip('"') or term for term in text.split()]
         split = {term: spaced(term, may_go_on=True) for term in terms}
-        self.exact = [term for term in terms if not split[term].isalnum()]
+        self.exact = [term for term in terms if not split[term].lstrip().isalnum()]
         self.exact += phrases
         # Only the last word of `LOCAL-7` may go on, and not even that of `C++`.
         self.words = [
@@ -98,7 +98,8 @@ def could_hold(db: Database, substring: str) -> list[Narrowing]:
     if not (first or later) or _is_common(db, substring):
         return []
     if later:
-        return [_narrowing(db, db.words.matches(ISSUES, later), FEW_BEFORE_EXACT)]
+        few = FEW_AROUND if has_unspaced(substring) else FEW_BEFORE_EXACT
+        return [_narrowing(db, db.words.matches(ISSUES, later), few)]
     around = db.words.issues_around(first)
     return [_narrowing(db, around, FEW_AROUND)] if around else []
 

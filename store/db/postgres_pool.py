@@ -139,6 +139,8 @@ class Pool:
                 advice = "give Muster an empty database, or an empty schema that exists"
             case errors.InsufficientPrivilege() | errors.ReadOnlySqlTransaction():
                 advice = "connect to the primary server, as the role that owns the database"
+            case errors.UndefinedTable() | errors.UndefinedColumn():
+                return Damaged.by(self.name, f"{cause}; if Muster was just upgraded, restart it")
             case psycopg.OperationalError() | psycopg.InterfaceError():
                 advice = "try again, and if it lasts, check the server and MUSTER_DATABASE_URL"
             case _:

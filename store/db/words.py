@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from store.db.database import Sql
-from store.db.folding import folded, spaced
+from store.db.folding import folded, has_unspaced, without_unspaced
 from store.db.tables import Table
 
 
@@ -57,8 +57,15 @@ class Wanted:
     """Words to look for by reading, with the result that an index would give."""
 
     def __init__(self, words: Sequence[Word]) -> None:
-        self._needles = [f" {part}" + " " * word.is_whole for word in words for part in word.parts]
+        parts = [(part, word.is_whole) for word in words for part in word.parts]
+        self._verbatim = [part for part, _ in parts if has_unspaced(part)]
+        """Finding these needs no text to be split into pairs, which is slow."""
+        self._needles = [f" {p}" + " " * whole for p, whole in parts if p not in self._verbatim]
 
     def are_in(self, text: str) -> bool:
-        text = f" {folded(spaced(text))} "
-        return bool(self._needles) and all(needle in text for needle in self._needles)
+        if not all(map(text.__contains__, self._verbatim)):
+            return False
+        if not self._needles:
+            return bool(self._verbatim)
+        text = f" {folded(without_unspaced(text))} "
+        return all(needle in text for needle in self._needles)

@@ -42,8 +42,12 @@ class GetDocument(Tool, kw_only=True):
 
     def run(self, tx: Tx) -> Json:
         document = lookup.document(tx, self.id)
-        comments = tx.find(Comment, "target_id = ? ORDER BY created_at, id", document.id)
-        return _view(tx, document) | {"comments": [comment_view(tx, each) for each in comments]}
+        oldest = "target_id = ? ORDER BY created_at, id LIMIT ?"
+        comments = tx.find(Comment, oldest, document.id, views.MOST_LISTED)
+        view = _view(tx, document) | {"comments": [comment_view(tx, each) for each in comments]}
+        total = tx.db.value("SELECT count(*) FROM comments WHERE target_id = ?", (document.id,))
+        views.cut(view, "comments", "list_comments with `documentId` pages through all", total)
+        return view
 
 
 class ListDocuments(Dated, kw_only=True):

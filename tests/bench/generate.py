@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import accumulate, islice, product
 from typing import NamedTuple
+from zlib import crc32
 
 from store.journal.commit import Request
 from store.journal.tracker import Tracker
@@ -51,21 +52,28 @@ def words(rng, count):
     return " ".join(rng.choices(VOCABULARY, cum_weights=_WEIGHTS, k=count))
 
 
-def items(count, seed=1, closed=0.6, projects=PROJECTS):
+def in_chinese(text):
+    """Each word as two of 3,000 characters, with no space between."""
+    sums = (crc32(word.encode()) for word in text.lower().split())
+    return "".join(chr(0x4E00 + n % 3000) + chr(0x4E00 + n // 3000 % 3000) for n in sums)
+
+
+def items(count, seed=1, closed=0.6, projects=PROJECTS, script=None):
+    written = in_chinese if script == "chinese" else str
     rng, start = random.Random(seed), datetime.now(UTC) - timedelta(days=365)
     for number in range(1, count + 1):
         open_state = rng.choice(("Backlog", "Todo", "Todo", "In Progress"))
         yield Item(
             number=number,
-            title=words(rng, rng.randint(4, 10)).capitalize(),
-            description="\n\n".join(words(rng, 30) for _ in range(rng.randint(0, 4))),
+            title=written(words(rng, rng.randint(4, 10)).capitalize()),
+            description="\n\n".join(written(words(rng, 30)) for _ in range(rng.randint(0, 4))),
             state="Done" if rng.random() < closed else open_state,
             priority=rng.choice((0, 1, 2, 2, 3, 3, 3, 4)),
             labels=rng.sample(LABELS, rng.randint(0, 2)),
             project=f"Project {rng.randrange(projects)}",
             assignee=rng.choice(WORKERS) if rng.random() < 0.4 else None,
             blocked_by=number - 1 if number % 10 == 0 else None,
-            comments=[words(rng, 25) for _ in range(rng.choice((0, 0, 0, 1, 1)))],
+            comments=[written(words(rng, 25)) for _ in range(rng.choice((0, 0, 0, 1, 1)))],
             created=start + timedelta(days=364 * number / count),
         )
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from store.db.sqlite_words import BATCH_ROWS
 from store.model.actors import Caller
-from tests.bench.generate import VOCABULARY, words
+from tests.bench.generate import VOCABULARY, in_chinese, words
 from tests.bench.harness import Row, interleaved, p50
 from tests.support.calling import Client
 
@@ -28,17 +28,27 @@ PAGES = (
     ("search_issues", {"query": "cache timeout"}, 15),
     ("search_issues", {"query": "xylophone"}, 15),
 )
+PAGES_IN_CHINESE = tuple(
+    (tool, {"query": in_chinese(text)}, target)
+    for tool, target in (("list_issues", 4), ("search_issues", 15))
+    for text in ("timeout", VOCABULARY[500], VOCABULARY[5000], "xylophone")
+)
 
 
 def rows(scale):
+    yield from _pages(scale, PAGES)
+    yield from _pages(scale, PAGES_IN_CHINESE, script="chinese")
+
+
+def _pages(scale, pages, **shape):
     lark = Caller.named("lark")
     with (
-        scale.home(scale.small).open_tracker() as small,
-        scale.home(scale.large).open_tracker() as large,
+        scale.home(scale.small, **shape).open_tracker() as small,
+        scale.home(scale.large, **shape).open_tracker() as large,
     ):
         for tracker in (small, large):
-            _file_half_a_batch(Client(tracker, lark))
-        for tool, arguments, target in PAGES:
+            _file_half_a_batch(Client(tracker, lark), in_chinese if shape else str)
+        for tool, arguments, target in pages:
             calls = (partial(each.call, lark, tool, arguments) for each in (small, large))
             few, many = map(p50, interleaved(*calls, count=30))
             name = " ".join([tool, *(f"{key}={value}" for key, value in arguments.items())])
@@ -46,9 +56,9 @@ def rows(scale):
             yield Row(f"  over {scale.small:,}", many / few, "×", 2)
 
 
-def _file_half_a_batch(client):
+def _file_half_a_batch(client, written):
     """A store in use has some rows that the word index has yet to take."""
     rng = random.Random(5)
     for _ in range(BATCH_ROWS // 2):
-        key = client.new(words(rng, 8), description=words(rng, 80))
-        client.save_comment(issueId=key, body=words(rng, 40))
+        key = client.new(written(words(rng, 8)), description=written(words(rng, 80)))
+        client.save_comment(issueId=key, body=written(words(rng, 40)))

@@ -38,6 +38,17 @@ def test_an_issue_shows_its_latest_asks(lark):
     assert len(lark.get_issue(id=key, fields=["ownerAsks"])["ownerAsks"]) == 4
 
 
+def test_a_document_shows_its_first_comments(lark):
+    document = lark.save_document(title="Plan", issue=lark.new())["id"]
+    for body in "abcd":
+        assert "truncated" not in lark.get_document(id=document)
+        lark.save_comment(documentId=document, body=body)
+    shown = lark.get_document(id=document)
+    assert [comment["body"] for comment in shown["comments"]] == [*"abc"]
+    assert shown["truncated"]["comments"].startswith("3 of 4; list_comments")
+    assert len(lark.list_comments(documentId=document)["comments"]) == 4
+
+
 def test_replaced_text_comes_whole_on_request(lead):
     key = lead.new(description="x" * 9000)
     lead.save_issue(id=key, description="Short")

@@ -1,6 +1,6 @@
 -- The word indexes take new rows in batches (sqlite_words.py). A process of format 1 that is still
 -- running would put them out of step, so they have new names, and the old ones tell it to stop.
--- They are built again, since renaming a table would double the time to create any database.
+-- They start empty, and are filled once the last migration has run (migrations.py).
 DROP TABLE issues_terms;
 DROP TABLE comments_terms;
 DROP TABLE issues_words;
@@ -23,22 +23,10 @@ CREATE VIRTUAL TABLE comments_terms USING fts5vocab (comments_word_index, instan
 -- Words are gathered for longer before they are written, so that an import has few pieces to merge.
 INSERT INTO issues_word_index (issues_word_index, rank) VALUES ('hashsize', 12000000);
 INSERT INTO comments_word_index (comments_word_index, rank) VALUES ('hashsize', 12000000);
-INSERT INTO issues_word_index (rowid, text)
-    SELECT num, printf(
-        '%s %s %s', json_extract(data, '$.identifier'), json_extract(data, '$.title'),
-        json_extract(data, '$.description')
-    ) FROM issues WHERE json_valid(data);
-INSERT INTO comments_word_index (rowid, text)
-    SELECT num, json_extract(data, '$.body') FROM comments WHERE json_valid(data);
 
 -- How far each has come: it lacks the rows of a higher `num`.
 CREATE TABLE word_index_progress (name TEXT PRIMARY KEY, upto INTEGER NOT NULL) WITHOUT ROWID;
-INSERT INTO word_index_progress SELECT 'issues', coalesce(max(num), 0) FROM issues;
-INSERT INTO word_index_progress SELECT 'comments', coalesce(max(num), 0) FROM comments;
 
 -- The issues' words again, in a form that can be read through quickly (sqlite_vocabulary.py).
 CREATE VIRTUAL TABLE issues_distinct_words USING fts5vocab (issues_word_index, row);
 CREATE TABLE issues_known_words (word TEXT PRIMARY KEY) WITHOUT ROWID;
-INSERT OR IGNORE INTO issues_known_words
-    SELECT iif(length(term) > 8000, '', term) FROM issues_distinct_words
-    WHERE term GLOB '*[a-z]*' OR length(term) > 8000;
