@@ -209,6 +209,13 @@ class TestEveryFormat:
             newer = {lead.new(title) for _ in range(3)}
             assert set(keys(lead.search_issues(query=title))) >= {"LOCAL-2", *newer}
 
+    def test_its_words_are_indexed_anew(self, old, version):
+        waiting = "SELECT count(*) FROM issues WHERE num NOT IN (SELECT doc FROM issues_terms)"
+        with old.open_tracker() as tracker, Replica(old.client) as replica:
+            for db in (tracker.db, replica.db):
+                assert db.value("SELECT count(*) FROM issues") > 0
+                assert db.value(waiting) == 0 or version >= migrations.WORDS_SINCE
+
     def test_it_ends_up_with_the_tables_of_a_new_home(self, old, home):
         def schemas(home):
             with home.open_tracker() as tracker, Replica(home.client) as replica:

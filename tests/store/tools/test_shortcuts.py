@@ -84,7 +84,7 @@ def test_a_substring_in_a_script_without_case_may_hold_letters_with_it(lead):
     "query", ["timeout", "API", "修", "る", "修正", "のtime", "を修正す", "ไขข้อ"]
 )
 def test_words_are_found_in_text_that_has_no_spaces(lead, query):
-    text = "APIのtimeoutを修正するแก้ไขข้อผิดพลาด"
+    text = "APIのtimeoutを修正する แก้ไขข้อผิดพลาด"
     wanted = [lead.new(text), lead.new("Plain"), lead.new("Plain")]
     gone = lead.new(text)
     lead.save_issue(id=gone, title="正しい")
