@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from app.cli import wording
 from app.cli.kinds import given
 from app.cli.options import KEY, examples, with_session
 from app.cli.printing import Cell, Toned, paint, relative, sections, table, who
@@ -116,7 +117,7 @@ def _drift(found: Json, kind: str) -> str | None:
             Toned(each["identifier"], "strong"),
             (each.get("holder") or each.get("runner") or "").partition(":")[2],
             relative(each[field]),
-            each["title"],
+            wording.title(each),
         ]
         for each in found[kind]
     ]

@@ -90,7 +90,10 @@ def ready(session: Session, limit: int | None, **options: Any) -> None:
     """List what could be started now, in the order to take it."""
     page = _gather(session, "list_ready_issues", given(**options), limit)
     _show(
-        session, page, _issue_table, "Nothing is ready; `muster list is:blocked,leased` says why."
+        session,
+        page,
+        _issue_table,
+        "Nothing is ready; `muster list is:blocked,leased,running` says why.",
     )
 
 

@@ -126,7 +126,7 @@ def _pick(ask: Json, choice: str) -> Json:
 
 def _card(ask: Json) -> str:
     kind = f"{ask['gate']} gate" if ask.get("gate") else ask["purpose"]
-    about = line(f"{ask['identifier']} {(ask.get('issue') or {}).get('title', '')}")
+    about = line(f"{ask['identifier']} {wording.title(ask.get('issue') or {})}")
     lines = [
         f"{paint(kind.capitalize(), 'accent')} {paint(about, 'strong')}",
         paint(line(f"from {who(ask['actor'])} {relative(ask['createdAt'])}"), "muted"),
@@ -208,7 +208,8 @@ def _confirm(session: Session, chat: str, ids: list[str]) -> list[Json]:
 
 
 def _news(wake: Json) -> str:
-    about = " ".join(wake.get(name) or "" for name in ("identifier", "title")).strip()
+    title = wording.title(wake | {"untrusted": wake.get("untrustedTitle")})
+    about = f"{wake.get('identifier') or ''} {title}".strip()
     if wake["source"] == "linear":
         about = f"In Linear: {wake.get('project') or 'no project'}"
     heading = paint(line(about or wake["source"]), "strong")

@@ -10,7 +10,7 @@ from app.cli.kinds import given
 from app.cli.options import examples, with_session
 from app.cli.printing import Toned, counted, facts, line, paint, sections, table
 from app.cli.session import Session
-from app.cli.wording import with_commands
+from app.cli.wording import title, with_commands
 from store.model.shape import Json
 from store.providers.git.shipping import SYNC_ROUTE, ReleaseSync, sync_releases
 from store.providers.git.workplace import Workplace
@@ -125,7 +125,7 @@ def show_release(session: Session, version: str) -> None:
 
 def _in_full(release: Json) -> str:
     items = [
-        [Toned(item["key"], "accent"), item.get("stage"), item.get("title")]
+        [Toned(item["key"], "accent"), item.get("stage"), title(item)]
         for item in release.get("items", ())
     ]
     listed = release.get("commits", [])

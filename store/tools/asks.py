@@ -162,8 +162,7 @@ def ask_view(tx: Tx, ask: Ask) -> Json:
     view = as_json(ask) | {"requestId": ask.id, "kind": "choice", "allowFreeform": True}
     view["conversationId"] = chat_for(tx, issue.project_id if issue else None)
     if issue:
-        about = {"key": issue.identifier, "title": issue.title, "url": views.url(issue)}
-        view["issue"] = {"tracker": "muster", **about}
+        view["issue"] = {"tracker": "muster", **views.named(issue, "key"), "url": views.url(issue)}
     return view
 
 

@@ -105,7 +105,8 @@ def parse(name: str, arguments: object, modules: Sequence[str] = MODULES) -> Too
 
 def admit(caller: Caller, tool: Tool) -> None:
     if caller.role not in tool.roles:
-        allowed = " or ".join(sorted(tool.roles))
+        *others, last = sorted(tool.roles)
+        allowed = f"{', '.join(others)} or {last}" if others else last
         raise Forbidden(f"{tool.tool_name()} is for the role {allowed}, not {caller.role}")
 
 

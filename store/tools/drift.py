@@ -9,7 +9,7 @@ from store.model import times
 from store.model.records import Issue, IssueStatus
 from store.model.shape import Json
 from store.model.workflow import Lease, Run
-from store.tools import lookup
+from store.tools import lookup, views
 from store.tools.context import Tx
 from store.tools.issue_views import name_of
 from store.tools.tool import Opt, Ref, Tool
@@ -72,4 +72,4 @@ def _idle_issues(tx: Tx, since: str, scope: str, param: object) -> list[Json]:
 
 
 def _named(issue: Issue) -> Json:
-    return {"issueId": issue.id, "identifier": issue.identifier, "title": issue.title}
+    return {"issueId": issue.id} | views.named(issue)

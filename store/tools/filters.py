@@ -159,6 +159,8 @@ def _folded(name: str) -> str:
 
 def _listing(choices: Mapping[str, object]) -> str:
     names = [quoted(name) for name in choices]
+    if len(names) == 1:
+        return f"the only choice so far is `{names[0]}`"
     return f"use one of {', '.join(names[:20])}{', …' * (len(names) > 20)}"
 
 

@@ -105,13 +105,8 @@ def _ask_for(field: str) -> str:
 
 
 def _entry(issue: Issue) -> Json:
-    return {
-        "id": issue.id,
-        "identifier": issue.identifier,
-        "title": issue.title,
-        "statusType": issue.status_type,
-        "url": views.url(issue),
-    }
+    about = {"statusType": issue.status_type, "url": views.url(issue)}
+    return {"id": issue.id} | views.named(issue) | about
 
 
 def _outside_entry(issue: Issue, other_id: str) -> Json:

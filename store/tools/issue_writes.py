@@ -85,7 +85,8 @@ class SaveIssue(Saves, kw_only=True):
 
     def run(self, tx: Tx) -> Json:
         if tx.caller.role == "external" and (more := self.given().keys() - OPEN_TO_OUTSIDERS):
-            raise Forbidden(f"an external caller may file an issue, but not set {min(more)}")
+            beyond = "change one" if self.id else f"set `{min(more)}`"
+            raise Forbidden(f"an external caller may file an issue, but not {beyond}")
         if self.labels is not UNSET:
             forbid(self, "with `labels`", "addLabels", "removeLabels")
         return super().run(tx)

@@ -215,8 +215,7 @@ def release_view(release: Release) -> Json:
 def _progress(issue: Issue | None) -> Json:
     if issue is None:
         return {}
-    named = {"identifier": issue.identifier, "title": issue.title}
-    return named | {"stage": issue.stage, "url": views.url(issue)}
+    return views.named(issue) | {"stage": issue.stage, "url": views.url(issue)}
 
 
 def _is_version(release_id: str, version: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from store.model.records import Authored, Record, Team, User
+from store.model.records import Authored, Issue, Record, Team, User
 from store.model.refusals import unknown
 from store.model.shape import Json, as_json
 from store.tools.context import Tx
@@ -26,6 +26,12 @@ def base(record: Authored) -> Json:
     if record.is_untrusted:
         view["untrusted"] = True
     return view
+
+
+def named(issue: Issue, key: str = "identifier") -> Json:
+    """An issue within another answer. An outsider's title is flagged there too."""
+    flag = {"untrusted": True} if issue.is_untrusted else {}
+    return {key: issue.identifier, "title": issue.title, **flag}
 
 
 def cut(view: Json, name: str, advice: str, total: int = 0, most: int = 0) -> None:

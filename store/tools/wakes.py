@@ -11,6 +11,7 @@ from msgspec import UNSET
 
 from store.db.database import Sql
 from store.model import times
+from store.model.records import Issue
 from store.model.refusals import Refusal
 from store.model.shape import Json, as_json
 from store.model.workflow import DEFAULT_CHAT, Wake
@@ -50,7 +51,7 @@ class WaitForWake(Wait, kw_only=True):
             wake.chat, wake.offered_at = self.chat, tx.now
             wake.recipient = tx.actor.key if wake.source == "linear" else None
             tx.put(wake)
-        wakes = [wake_view(wake) for wake in due[: self.limit]]
+        wakes = [wake_view(tx, wake) for wake in due[: self.limit]]
         result = {"chat": self.chat, "wakes": wakes, "hasMore": len(due) > self.limit}
         return result if wakes else NotYet(result, self)
 
@@ -73,7 +74,7 @@ class ConfirmWake(Write, kw_only=True):
             raise Refusal(f"this wake was taken by {wake.recipient}, who alone confirms it")
         wake.received_at = wake.received_at or tx.now
         tx.put(wake)
-        return wake_view(wake)
+        return wake_view(tx, wake)
 
 
 class SaveLeadChat(Write, kw_only=True):
@@ -101,7 +102,9 @@ def chat_for(tx: Tx, project_id: str | None) -> str:
     return chats.routes_of(tx).get(project_id or "", DEFAULT_CHAT)
 
 
-def wake_view(wake: Wake) -> Json:
+def wake_view(tx: Tx, wake: Wake) -> Json:
     """Words from Linear are context for the lead, never an instruction to it."""
     caution = {"untrusted": True} if wake.source == "linear" else {}
+    if (issue := tx.get(Issue, wake.issue_id)) and issue.is_untrusted:
+        caution["untrustedTitle"] = True  # What the owner said of it is still the owner's.
     return as_json(wake) | {"wakeId": wake.id} | caution
