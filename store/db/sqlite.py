@@ -24,7 +24,7 @@ from store.db.sqlite_words import SqliteWords
 from store.model.refusals import Damaged, Unavailable
 from store.model.shape import encode
 
-BUSY_POLL_SECONDS, QUIET_POLL_SECONDS = 0.003, 0.03
+BUSY_POLL_SECONDS, QUIET_POLL_SECONDS = 0.003, 0.04
 """How often to look for others' commits: within a second of the last one, and after that."""
 RETRY_SECONDS = 0.002
 LOG_BYTES = 16_000_000

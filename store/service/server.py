@@ -1,10 +1,12 @@
 """Puts a service on a socket."""
 
+import asyncio
 import socket
 import ssl
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
+from types import FrameType
 
 import uvicorn
 
@@ -16,6 +18,7 @@ from store.service.sync_routes import SUBSCRIBE_BYTES
 STALL_SECONDS = 120
 """A client that takes no data for this long is cut off, where the system can do that."""
 GRACE_SECONDS = 3
+DATE_HEADER_SECONDS = 1
 OPEN_FILES = 8192
 
 
@@ -83,6 +86,8 @@ class Server(uvicorn.Server):
         super().__init__(config)
         self.service = service
         self._listener = listener
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._roused = asyncio.Event()
         host, port = listener.getsockname()[:2]
         self.url = f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
 
@@ -94,6 +99,23 @@ class Server(uvicorn.Server):
     def stop(self) -> None:
         """Any thread may ask."""
         self.should_exit = True
+        self._rouse()
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        super().handle_exit(sig, frame)
+        self._rouse()
+
+    def _rouse(self) -> None:
+        if self._loop:
+            with suppress(RuntimeError):  # It has ended already.
+                self._loop.call_soon_threadsafe(self._roused.set)
+
+    async def main_loop(self) -> None:
+        """uvicorn's own looks ten times a second for a reason to stop, and so is never idle."""
+        self._loop = asyncio.get_running_loop()
+        while not await self.on_tick(0):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._roused.wait(), DATE_HEADER_SECONDS)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
