@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from tests.bench import generate
-from tests.bench.harness import Row, interleaved, p50, samples
+from tests.bench.harness import Row, interleaved, p50
 
 MUSTER = str(Path(sys.executable).with_name("muster"))
 FLOOR = [sys.executable, "-c", "import click, msgspec, sqlite3, platformdirs"]
@@ -55,10 +55,10 @@ def rows(scale):
     for size in (scale.small, scale.large):
         run = partial(_run, environment=environment_for(scale, scale.home(size), by_default=True))
         actions = [partial(run, [MUSTER, *arguments]) for arguments in COMMANDS.values()]
+        ours[size] = dict(zip(COMMANDS, actions, strict=True))
         floor, *times = map(p50, interleaved(partial(run, FLOOR), *actions, count=ROUNDS))
         yield Row(f"Python with four imports, beside {size:,}", floor, "ms")
         for name, time in zip(COMMANDS, times, strict=True):
-            ours[name, size] = time
             yield Row(f"muster {name}, {size:,} issues", time, "ms")
             yield Row(f"muster {name}, {size:,} issues, over that Python", time / floor, "×", 1.4)
         peaks = [run([sys.executable, "-S", "-c", _PEAK, MUSTER, *a]) for a in COMMANDS.values()]
@@ -74,10 +74,12 @@ def rows(scale):
             run = fill(folder, scale.small)
             peer = f"{peer} {run([command, '--version']).decode().strip()}"
             for name, arguments in commands.items():
-                time = p50(samples(partial(run, [command, *arguments]), rounds, warm_up=1))
-                speed = time / ours[name, scale.small]
+                both = partial(run, [command, *arguments]), ours[scale.small][name]
+                time, our_time = map(p50, interleaved(*both, count=rounds, warm_up=1))
                 yield Row(f"{peer} {name}, {scale.small:,} issues", time, "ms")
-                yield Row(f"muster {name}, as fast as {peer}", speed, "×", 2, at_least=True)
+                yield Row(
+                    f"muster {name}, as fast as {peer}", time / our_time, "×", 2, at_least=True
+                )
 
 
 def environment_for(scale, home, *, by_default=False):
