@@ -50,7 +50,7 @@ def mcp(session: Session, prefix: str) -> None:
     else:
         secret = os.environ.get("MUSTER_TOKEN", "").strip()
         counter = LocalCounter(session.home, session.caller, secret)
-    # The SDK reads stdin in a thread that Ctrl-C cannot reach. A write lands whole or not at all.
+    # Ctrl-C must not wait for calls in other threads. A write lands whole or not at all.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     asyncio.run(counter.serve(prefix))
 

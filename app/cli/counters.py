@@ -3,6 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +13,15 @@ from store.model.shape import Json
 from store.service import routed
 from store.service.desk import with_repo
 from store.service.mcp_server import serve_on_stdio
-from store.service.service import Service, Visitor
-from store.tools.tool import NotYet
+from store.service.service import Runner, Service, Visitor
+from store.tools.tool import NotYet, Tool
 
 if TYPE_CHECKING:
     from syncclient.transport import Transport
 
 CALLS_AT_ONCE = 32
+PATIENCE_SECONDS = 0.25
+"""How long a write that waits for other processes may hold up this agent's other calls."""
 
 
 class _Private(Service):
@@ -30,6 +33,10 @@ class _Private(Service):
 
     async def authenticate(self, secret: str) -> Visitor:
         return await super().authenticate(secret) if secret else Visitor(self.caller, "")
+
+    def way_to_run(self, kind: type[Tool]) -> Runner:
+        """Nobody else is kept waiting, so no call need pay for a thread."""
+        return partial(self.workers.try_in_place, patience=PATIENCE_SECONDS)
 
 
 class LocalCounter:

@@ -54,8 +54,8 @@ class Database(ABC):
     """The inverse."""
     walking_cost = 1
     """Of testing rows one by one in index order, where SQLite's is 1."""
-    may_wait = True
-    """If not, a local database raises `WouldWait` when its write lock is taken."""
+    patience: float | None = None
+    """If set, a local database raises `WouldWait` once its write lock stays taken that long."""
 
     @abstractmethod
     def execute(self, sql: str, params: Params = ()) -> Iterator[Row]:

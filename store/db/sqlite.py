@@ -26,7 +26,8 @@ from store.model.shape import encode
 
 BUSY_POLL_SECONDS, QUIET_POLL_SECONDS = 0.003, 0.04
 """How often to look for others' commits: within a second of the last one, and after that."""
-RETRY_SECONDS = 0.002
+RETRY_SECONDS = 0.005
+"""Any oftener, and those who wait for the write lock take the processor from its holder."""
 LOG_BYTES = 16_000_000
 """The log is folded into the file as it passes each multiple of this: one write in some 170."""
 FOLDING_WAIT_SECONDS = 0.05
@@ -88,7 +89,7 @@ class Sqlite(Database):
         SQLite's own waits grow to 100 ms, so among busy writers whoever has waited longest is
         least likely to be next. It does not wait at all to change the journal mode.
         """
-        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        deadline = time.monotonic() + self._lock_wait
         self._wait_for_locks(0)
         try:
             while True:
@@ -96,13 +97,22 @@ class Sqlite(Database):
                     self._connection.execute(sql)
                     return
                 except sqlite3.OperationalError as error:
-                    if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    if _code(error) != sqlite3.SQLITE_BUSY:
                         raise
-                    if not self.may_wait:
-                        raise WouldWait from None
+                    if time.monotonic() >= deadline:
+                        raise self._out_of_patience() from None
                     time.sleep(RETRY_SECONDS)
         finally:
             self._wait_for_locks(LOCK_WAIT_SECONDS)
+
+    @property
+    def _lock_wait(self) -> float:
+        return LOCK_WAIT_SECONDS if self.patience is None else self.patience
+
+    def _out_of_patience(self) -> Exception:
+        if self.patience is not None:
+            return WouldWait()
+        return Unavailable(f"cannot use {self.name}: another write has held it too long; try again")
 
     def _wait_for_locks(self, seconds: float) -> None:
         self._connection.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
@@ -127,10 +137,8 @@ class Sqlite(Database):
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        if not self._turn.acquire(timeout=LOCK_WAIT_SECONDS * self.may_wait):
-            if not self.may_wait:
-                raise WouldWait
-            raise Unavailable(f"cannot use {self.name}: another write has held it too long")
+        if not self._turn.acquire(timeout=self._lock_wait):
+            raise self._out_of_patience()
         try:
             with self._transaction(self._execute_in_turn, "BEGIN IMMEDIATE"):
                 before = self._log_bytes()
@@ -148,7 +156,7 @@ class Sqlite(Database):
         try:
             yield
         finally:
-            with suppress(sqlite3.Error):  # Whoever opens the file next does the same.
+            with suppress(sqlite3.Error, Unavailable):  # Whoever opens it next does the same.
                 self._execute_in_turn("PRAGMA journal_mode = WAL")
 
     def _log_bytes(self) -> int:

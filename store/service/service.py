@@ -3,7 +3,7 @@
 import asyncio
 import hmac
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,10 +20,12 @@ from store.service.desk import MODULES, Desk
 from store.service.watcher import Watcher
 from store.service.workers import Workers
 from store.tools import catalog
-from store.tools.tool import NotYet, Wait, Write
+from store.tools.tool import NotYet, Tool, Wait, Write
 
 MAX_SUBSCRIBERS = 1_000
 MAX_BOOTSTRAPS = 64
+
+Runner = Callable[[Callable[[Desk], Outcome]], Awaitable[Outcome]]
 
 
 class Visitor(NamedTuple):
@@ -101,10 +103,13 @@ class Service:
 
     async def attempt(self, visitor: Visitor, name: str, arguments: object) -> tuple[Outcome, int]:
         """Run a tool once. Also gives the watcher's round from before, for `finish`."""
-        kind, workers, before = catalog.find(name, MODULES), self.workers, self.watcher.round
-        soon_over = workers.try_writing if issubclass(kind, Write) else workers.try_reading
-        start = workers.run if issubclass(kind, HostTool | Wait) else soon_over
+        kind, before = catalog.find(name, MODULES), self.watcher.round
+        start = self.workers.run if issubclass(kind, HostTool | Wait) else self.way_to_run(kind)
         return await start(lambda desk: desk.attempt(visitor.caller, name, arguments)), before
+
+    def way_to_run(self, kind: type[Tool]) -> Runner:
+        """For a tool that is usually soon over."""
+        return self.workers.try_writing if issubclass(kind, Write) else self.workers.try_reading
 
     async def finish(self, visitor: Visitor, outcome: Outcome, before: int) -> Any:
         started = time.monotonic()

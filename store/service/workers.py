@@ -43,7 +43,7 @@ class Workers:
     async def try_reading(self, job: Callable[[Desk], T]) -> T:
         """As `read`, for a job that may turn out to need the lock or the network."""
         try:
-            return await self.read(partial(_without_waiting, job))
+            return await self.read(partial(_briefly, job, 0))
         except WouldWait:
             return await self.run(job)
 
@@ -55,12 +55,16 @@ class Workers:
         self._writes += 1
         try:
             await asyncio.sleep(0)  # So that the writes which arrived with it are counted.
-            if self._is_local and self._idle and self._writes == 1:
-                with suppress(WouldWait):
-                    return self._at_a_desk(partial(_without_waiting, job))
-            return await self.run(job)
+            return await (self.try_in_place(job) if self._writes == 1 else self.run(job))
         finally:
             self._writes -= 1
+
+    async def try_in_place(self, job: Callable[[Desk], T], patience: float = 0) -> T:
+        """As `run`, but only if it needs the network, or the lock stays taken for that long."""
+        if self._is_local and self._idle:
+            with suppress(WouldWait):
+                return self._at_a_desk(partial(_briefly, job, patience))
+        return await self.run(job)
 
     def close(self) -> None:
         for threads in (self._reading, self._other):
@@ -79,9 +83,9 @@ class Workers:
             self._idle.append(desk)
 
 
-def _without_waiting(job: Callable[[Desk], T], desk: Desk) -> T:
-    desk.tracker.db.may_wait = False
+def _briefly(job: Callable[[Desk], T], patience: float, desk: Desk) -> T:
+    desk.tracker.db.patience = patience
     try:
         return job(desk)
     finally:
-        desk.tracker.db.may_wait = True
+        desk.tracker.db.patience = None

@@ -56,7 +56,7 @@ def as_history(result: Any) -> Any:
 
 
 def _elsewhere(host: Host, place: Place, tool: Tool) -> Any:
-    if not host.tracker.db.may_wait:
+    if host.tracker.db.patience is not None:
         raise WouldWait
     from store.providers.routing import backends
 

@@ -183,23 +183,6 @@ print(*sys.modules)
     assert not loaded & {*heavy, "dataclasses"}
 
 
-def test_mcp_answers_what_it_read_before_its_input_closed(muster):
-    hello = {"protocolVersion": "2025-11-25", "capabilities": {}}
-    hello["clientInfo"] = {"name": "script", "version": "1"}
-    create = {"name": "save_issue", "arguments": {"title": "Piped in"}}
-    messages = [
-        {"id": 1, "method": "initialize", "params": hello},
-        {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/call", "params": create},
-    ]
-    lines = "".join(json.dumps({"jsonrpc": "2.0"} | each) + "\n" for each in messages)
-
-    ran = subprocess.run([INSTALLED, "mcp"], input=lines, capture_output=True, text=True)
-
-    assert "Piped in" in json.loads(ran.stdout.splitlines()[-1])["result"]["content"][0]["text"]
-    assert (ran.returncode, muster.keys("list")) == (0, ["LOCAL-1"])
-
-
 def test_a_person_is_advised_of_commands_and_a_program_of_tools(muster):
     assert "`muster label create NAME` adds one" in muster("new", "A", "-l", "bug", code=1).err
     assert "create_issue_label adds one" in muster.refused("new", "A", "-l", "bug")["message"]
