@@ -44,8 +44,7 @@ def append_audit(db: Database, entry: AuditEntry) -> None:
     db.execute("INSERT INTO audit (seq, data) VALUES (?, ?)", (entry.seq, data))
     ids = {entity.id for entity in entry.entities} | ({entry.target} if entry.target else set())
     db.execute_many(
-        "INSERT INTO audit_entities (id, seq) VALUES (?, ?)",
-        [(each, entry.seq) for each in sorted(ids)],
+        "INSERT INTO audit_entities (id, seq) VALUES (?, ?)", [(each, entry.seq) for each in ids]
     )
 
 

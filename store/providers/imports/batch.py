@@ -22,7 +22,7 @@ from store.tools.relations import INVERSE, Relation
 K = TypeVar("K", bound=Incoming | Event)
 
 HANDFUL = 50
-"""Records taken from a source at a time. Few enough, should each be as long as it may."""
+"""Records taken from a source at a time, to be mended and encoded together."""
 COMMIT_RECORDS = 500
 COMMIT_BYTES = 1_000_000
 IN_MEMORY_BYTES = 48_000_000
