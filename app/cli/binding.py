@@ -75,7 +75,7 @@ def _takes_a_project(tool: str, arguments: Any) -> bool:
     if scope.names_a_project(arguments):
         return False
     if tool == "get_cycle":
-        return not is_uuid(str(arguments.get("id")).lower())
+        return not is_uuid(str(arguments.get("id")))
     return tool in SCOPED_LISTS or (tool in _UNLESS_GIVEN and _UNLESS_GIVEN[tool] not in arguments)
 
 

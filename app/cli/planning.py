@@ -12,6 +12,7 @@ from app.cli.session import Session
 from store.model import limits, times
 from store.model.ids import random_id
 from store.model.shape import Json
+from store.tools.cycle_rules import OFFSETS
 
 FATES = {
     "planned": "Planned",
@@ -176,7 +177,7 @@ def remove(session: Session, keys: tuple[str, ...]) -> None:
 
 def _is_a_cycle(session: Session, word: str) -> bool:
     """A project may be called Next or 2027, and then the word means that."""
-    if not (word.isdecimal() or word.lower() in ("current", "next", "previous")):
+    if not (word.isdecimal() or word.lower() in OFFSETS):
         return False
     projects = session.read_all("list_projects", {}, "projects")
     return all(each["name"].lower() != word.lower() for each in projects)

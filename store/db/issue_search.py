@@ -11,7 +11,7 @@ from typing import NamedTuple
 from store.db.database import Database, Sql, joined, one_of
 from store.db.folding import folded, has_unspaced, lowercase, spaced
 from store.db.tables import table_of
-from store.db.words import Matches, Wanted, Word
+from store.db.words import FRAGMENT_CHARS, Matches, Wanted, Word
 from store.model.records import Comment, Issue
 
 ISSUES, COMMENTS = table_of(Issue), table_of(Comment)
@@ -94,8 +94,8 @@ def could_hold(db: Database, substring: str) -> list[Narrowing]:
     if not folded(substring) == folded(lowercase(substring)) == folded(substring.upper()):
         return []  # The index does not know the cases of all these letters.
     first, *rest = folded(spaced(substring, may_go_on=True)).split(" ")
-    later = [Word(each) for each in rest if len(each) >= 3 or not each.isascii()]
-    if not (first or later) or _is_common(db, substring):
+    later = [Word(each) for each in rest if len(each) >= FRAGMENT_CHARS or not each.isascii()]
+    if not (later or len(first) >= FRAGMENT_CHARS) or _is_common(db, substring):
         return []
     if later:
         few = FEW_AROUND if has_unspaced(substring) else FEW_BEFORE_EXACT

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 
 from store.db.database import Database, Params
 from store.db.folding import folded_words
+from store.db.words import FRAGMENT_CHARS
 from store.model.shape import encode
 
-FRAGMENT_CHARS = 3
 MOST_AROUND = 200
 WHOLE_CHARS = 8_000
 """FTS5 may have cut a longer word. It is listed as the empty one, and could hold anything."""

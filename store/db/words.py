@@ -8,6 +8,9 @@ from store.db.database import Sql
 from store.db.folding import folded, has_unspaced, without_unspaced
 from store.db.tables import Table
 
+FRAGMENT_CHARS = 3
+"""A shorter part of a word is in too many others for an index to help."""
+
 
 class Word(NamedTuple):
     """A word of a search. Unless it is whole, it matches any word that it starts."""

@@ -173,8 +173,13 @@ def obstacle(tx: Tx, issue: Issue) -> str | None:
         return blockage
     if lease := issue_views.live_lease(tx, issue):
         return f"{lease.actor.label} holds it"
-    active = [run for run in tx.find(Run, "issue_id = ?", issue.id) if run.status == "active"]
-    return f"{active[0].actor.label} is running it" if active else None
+    run = active_run(tx, issue)
+    return f"{run.actor.label} is running it" if run else None
+
+
+def active_run(tx: Tx, issue: Issue) -> Run | None:
+    runs = tx.find(Run, "issue_id = ?", issue.id)
+    return next((run for run in runs if run.status == "active"), None)
 
 
 def _inherited_blockage(tx: Tx, issue: Issue) -> str | None:

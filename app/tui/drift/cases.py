@@ -13,6 +13,7 @@ from store.model.records import Issue
 from store.model.shape import Json
 from store.model.workflow import Lease, Run
 from store.tools.context import Tx
+from store.tools.ready import active_run
 
 Kind = Literal["staleLeases", "activeRunsOnClosedIssues", "idleIssues"]
 
@@ -57,8 +58,7 @@ def _stale_lease(tx: Tx, issue_id: str) -> Case | None:
     name = one_line(lease.actor.label)
     words = f"{name}'s lease ran out {relative(lease.expires_at, tx.now)}, and was never released."
     remark = f"{name}{ago(lease.expires_at, tx.now):>5}"
-    active = "issue_id = ? AND status || '' = 'active'"
-    if is_still_run := issue.is_open and bool(tx.first(Run, active, issue_id)):
+    if is_still_run := issue.is_open and bool(active_run(tx, issue)):
         words += " A run is still active: if its worker is gone, stop it on the Ready screen."
     return Case("staleLeases", issue, None, remark, words, is_still_run)
 

@@ -123,7 +123,6 @@ class GitHub(Reader):
         """It learns of repositories from the first `survey` records, or with None from all."""
         super().__init__()
         self._records = records
-        self._labels: dict[str, Ref] = {}
         surveyed = (record for _, record in islice(records, survey) if record)
         self._repositories = {_repository(r, _address(r)).lower() for r in surveyed} - {""}
 
@@ -226,12 +225,8 @@ class GitHub(Reader):
         label = _Label(label) if isinstance(label, str) else label
         if not (name := label.name.strip()):
             return None
-        if name not in self._labels:
-            color = f"#{label.color}".lower() if _COLOR.fullmatch(label.color or "") else UNSET
-            self._labels[name] = self.label(
-                name, color=color, description=label.description or UNSET
-            )
-        return self._labels[name]
+        color = f"#{label.color}".lower() if _COLOR.fullmatch(label.color or "") else UNSET
+        return self.label(name, color=color, description=label.description or UNSET)
 
     def _milestone(self, key: str, each: _Issue) -> Ref | None:
         found = _Milestone(each.milestone) if isinstance(each.milestone, str) else each.milestone

@@ -169,14 +169,11 @@ class Issues(Writer[incoming.Issue, Issue]):
                 names[ref] = label.name
             else:
                 self.note_missing(each, "label", ref)
-        held = dict.fromkeys(issue.labels)
-        for ref in had:
-            if (label := self.references.find(tx, Label, ref)) and label.name not in names.values():
-                held.pop(label.name, None)
-        for ref, name in names.items():
-            if ref not in had:
-                held[name] = None
-        issue.labels = list(held)
+        added, removed = merging.difference(had, names)
+        gone = {label.name for ref in removed if (label := self.references.find(tx, Label, ref))}
+        gone.difference_update(names.values())
+        kept = [name for name in issue.labels if name not in gone]
+        issue.labels = list(dict.fromkeys([*kept, *(names[ref] for ref in added)]))
         return sorted(names)
 
     def _free_key(self, tx: Tx, each: incoming.Issue) -> str:

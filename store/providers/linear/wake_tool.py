@@ -92,7 +92,7 @@ class LinearWake(HostTool, kw_only=True):
         """Its UUID, and its name if that is what was given."""
         require(self, "a route", "project", "chat")
         typed = str(self.project).strip()
-        if is_uuid(typed.lower()):
+        if is_uuid(typed):
             return typed.lower(), None
         from store.providers.linear import projects
 
