@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from store.backup import sides
 from store.backup.contents import Stored, cause_of
-from store.backup.word_check import faulty_indexes
+from store.backup.word_check import faulty_indexes, open_older_indexes
 from store.db.database import Database
 from store.db.migrations import FORMAT, WORDS_SINCE
 from store.db.records import Records
@@ -58,8 +58,11 @@ def _checks(store: Stored, version: int) -> Iterator[Finding]:
     yield _safely("database", _database, store)
     yield _safely("chains", _chains, store)
     yield (records := _safely("records", _records, store))
-    if records.status == "ok" and store.db.dialect == "sqlite" and version >= WORDS_SINCE:
-        yield _safely("search", _search, store, REBUILD)  # An upgrade builds an older one anew.
+    if records.status == "ok" and store.db.dialect == "sqlite":
+        if version >= WORDS_SINCE:
+            yield _safely("search", _search, store, REBUILD)
+        else:  # An export is of an upgraded store, so it cannot cure what stops the upgrade.
+            yield _safely("search", _older_search, store)
     yield _safely("evidence", _evidence, store)
 
 
@@ -172,6 +175,11 @@ def _mark(pairs: Iterator[tuple[Any, ...]]) -> int:
     for pair in pairs:
         mark ^= hash(pair)
     return mark
+
+
+def _older_search(store: Stored) -> Finding:
+    open_older_indexes(store.db)
+    return Finding("search", "ok", "the word index opens, and the upgrade builds it anew")
 
 
 def _search(store: Stored) -> Finding:

@@ -19,6 +19,15 @@ def faulty_indexes(db: Database) -> Iterator[str]:
             yield table.name
 
 
+def open_older_indexes(db: Database) -> None:
+    """An upgrade builds them anew whatever they hold, but one that will not open stops it."""
+    suffix = "words" if db.format_version() == 1 else "word_index"
+    for table in TABLES:
+        if table.searched:
+            index = f"{table.name}_{suffix}"
+            db.value(f"SELECT 1 FROM {index} WHERE {index} MATCH ?", ('""',))  # It reads no word.
+
+
 def _is_sound(db: Database, table: Table[Any]) -> bool:
     last = db.value(f"SELECT coalesce(max(num), 0) FROM {table.name}")
     upto = db.value("SELECT upto FROM word_index_reach WHERE name = ?", (table.name,))

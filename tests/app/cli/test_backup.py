@@ -268,6 +268,14 @@ def test_doctor_finds_a_wrong_word_index_and_its_fix_works(muster, home, indexed
     assert muster.keys("search", "walrus") == muster.keys("search", "pelican") == ["LOCAL-1"]
 
 
+@pytest.mark.parametrize(("version", "index"), [(1, "issues_words"), (2, "issues_word_index")])
+def test_doctor_finds_the_word_index_that_stops_an_upgrade(muster, home, version, index):
+    shutil.unpack_archive(FOLDER / f"format-{version}.zip", home.folder)
+    run_sql(home.store, f"UPDATE {index}_config SET v = 99 WHERE k = 'version'")
+    assert "damaged" in muster("list", code=3).err
+    assert "muster restore" in checks(muster, code=3)["search"]["fix"]
+
+
 @pytest.mark.parametrize("version", range(1, migrations.FORMAT))
 def test_doctor_examines_an_older_home_and_upgrades_none_of_it(muster, home, version):
     def files():
@@ -281,7 +289,7 @@ def test_doctor_examines_an_older_home_and_upgrades_none_of_it(muster, home, ver
     before, found = files(), checks(muster)
     assert files() == before
     assert {name for name in found if found[name]["status"] != "ok"} == {"format", "outbox"}
-    assert found.keys() >= {"backend", "database", "chains", "records", "evidence"}
+    assert found.keys() >= {"backend", "database", "chains", "records", "search", "evidence"}
     assert found["outbox"]["facts"]["pending"] == 3
 
     muster("export", "upgraded.zip")
