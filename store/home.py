@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+lazy import platformdirs
+
 from store.db.database import Database
 from store.db.sqlite import Sqlite
 from store.journal.tracker import Tracker
@@ -27,7 +29,7 @@ class Home:
         return self.folder / ("remote.db" if self.connection.exists() else "client.db")
 
     @classmethod
-    def from_environment(cls) -> "Home":
+    def from_environment(cls) -> Home:
         folder = os.environ.get("MUSTER_HOME") or _usual_folder()
         return cls(Path(folder).expanduser().absolute(), os.environ.get("MUSTER_DATABASE_URL"))
 
@@ -48,6 +50,4 @@ class Home:
 
 
 def _usual_folder() -> str:
-    import platformdirs  # It takes longer to load than a write does, and MUSTER_HOME needs none.
-
     return platformdirs.user_data_dir("muster", appauthor=False)

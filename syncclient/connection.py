@@ -2,6 +2,7 @@
 
 import os
 from urllib.parse import urlsplit
+lazy import ipaddress
 
 import msgspec
 
@@ -27,8 +28,6 @@ class Endpoint(Shape):
 
     @property
     def is_loopback(self) -> bool:
-        import ipaddress
-
         host = urlsplit(self.url).hostname or ""
         try:
             return ipaddress.ip_address(host).is_loopback

@@ -69,7 +69,7 @@ class Entry(Shape, kw_only=True):
             {"description"} if "patch" in self.arguments else set()
         )
 
-    def depends_on(self, earlier: "Entry") -> bool:
+    def depends_on(self, earlier: Entry) -> bool:
         """Whether it names a record that the other makes, or builds on a value that it sets."""
         if (made := earlier.arguments.get("newId")) and made in encode(self.arguments):
             return True

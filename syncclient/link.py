@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from store.model import times, wire
 from store.model.refusals import Forbidden, Refusal, Unauthenticated, Unavailable
@@ -13,10 +13,8 @@ from syncclient import pulling, pushing
 from syncclient.connection import Endpoint
 from syncclient.pool import PoolState
 from syncclient.replica import Replica
-
-if TYPE_CHECKING:
-    from syncclient.tail import Tail
-    from syncclient.transport import Transport
+lazy from syncclient.tail import Tail, tailing
+lazy from syncclient.transport import Transport
 
 LinkState = Literal["connecting", "live", "offline", "unreachable", "denied"]
 """`offline` is by choice. `unreachable` and `denied` are retried, and `Link.problem` says why."""
@@ -83,7 +81,7 @@ class Link:
         """Run a tool on the store itself. It blocks, so call it from a worker."""
         return self.connected().call(tool, arguments)
 
-    def connected(self) -> "Transport":
+    def connected(self) -> Transport:
         if self.state != "live" or (transport := self.transport) is None:
             raise Unavailable("that needs the store, and you are offline", "unreachable")
         return transport
@@ -111,9 +109,6 @@ class Link:
     def _stay_live(self, replica: Replica) -> None:
         """Until told to stop, or until the pool must be caught up afresh."""
         # Imported here, off the screen's thread, so that the first frame does not wait for them.
-        from syncclient.tail import tailing
-        from syncclient.transport import Transport
-
         if self._is_closing:
             return
         with Transport(self._endpoint()) as transport:
@@ -126,7 +121,7 @@ class Link:
                 self._exchange(replica, transport, base, tail)
 
     def _exchange(
-        self, replica: Replica, transport: "Transport", base: PoolState, tail: "Tail"
+        self, replica: Replica, transport: Transport, base: PoolState, tail: Tail
     ) -> None:
         commits, applied_at = list[wire.WireCommit](), 0.0
         while not self._wants_offline:

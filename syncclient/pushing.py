@@ -34,7 +34,7 @@ def push_some(replica: Replica, remote: Remote) -> bool:
             return False
         try:
             progress = _send(remote, run)
-        except (Unauthenticated, Forbidden):
+        except Unauthenticated, Forbidden:
             _record(replica, run, _Progress(0))
             raise
         _record(replica, run, progress)
@@ -61,7 +61,7 @@ def _send(remote: Remote, run: list[Entry]) -> _Progress:
             remote.call(run[0].tool, run[0].answer)
         else:
             remote.dispatch(run[0].transaction, wire.Applied)
-    except (Unavailable, Unauthenticated, Forbidden):
+    except Unavailable, Unauthenticated, Forbidden:
         raise
     except Refusal as refusal:
         return _Progress(0, refusal)

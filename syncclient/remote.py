@@ -1,13 +1,11 @@
 """What syncing needs of a service. `transport.Transport` is the real one."""
 
 from collections.abc import Iterator
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from store.model import wire
 from store.model.actors import Actor, Caller, Role
 from store.model.shape import Shape
-
-T = TypeVar("T")
 
 
 class Identity(Shape):
@@ -29,6 +27,6 @@ class Remote(Protocol):
 
     def call(self, tool: str, arguments: object) -> Any: ...
 
-    def dispatch(self, command: wire.Command, reply: type[T] | Any) -> T: ...
+    def dispatch[T](self, command: wire.Command, reply: type[T] | Any) -> T: ...
 
     def bootstrap(self, command: wire.Bootstrap) -> Iterator[bytes]: ...

@@ -101,5 +101,5 @@ def tailing(
 def _reaching(transport: Transport) -> Iterator[None]:
     try:
         yield
-    except (WebSocketException, OSError):
+    except WebSocketException, OSError:
         raise transport.unreachable("the live connection was cut") from None

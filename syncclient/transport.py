@@ -4,7 +4,7 @@ import re
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import httpx
 import msgspec
@@ -14,8 +14,6 @@ from store.model.refusals import BadInput, Unavailable, from_reply
 from store.model.shape import Json, encode_arguments
 from syncclient.connection import Endpoint
 from syncclient.remote import Identity
-
-T = TypeVar("T")
 
 DISPATCH = "/operator/v1/dispatch"
 TIMEOUT_SECONDS = 10.0
@@ -63,7 +61,7 @@ class Transport:
         reply: _Reply = self.request("POST", path, body, _Reply, wait_ms=limits.WAIT_MS * may_wait)
         return self.decode(reply.result, Any)
 
-    def dispatch(self, command: wire.Command, reply: type[T] | Any) -> T:
+    def dispatch[T](self, command: wire.Command, reply: type[T] | Any) -> T:
         wait_ms = command.wait_ms if isinstance(command, wire.Subscribe) else 0
         enveloped: _Reply = self.request(
             "POST", DISPATCH, envelope(command), _Reply, wait_ms=wait_ms
@@ -74,7 +72,7 @@ class Transport:
         with self.stream("POST", DISPATCH, envelope(command), "application/x-ndjson") as response:
             yield from response.iter_bytes()
 
-    def request(
+    def request[T](
         self, method: str, path: str, body: object, reply: type[T] | Any, wait_ms: int = 0
     ) -> T:
         with self.stream(method, path, body, wait_ms=wait_ms) as response:
@@ -117,11 +115,11 @@ class Transport:
             return
         try:
             raise from_reply(response.status_code, msgspec.json.decode(response.read(), type=Json))
-        except (msgspec.DecodeError, KeyError):
+        except msgspec.DecodeError, KeyError:
             # Not Muster's answer but a proxy's or a portal's, so it settles nothing.
             raise self.unreachable(f"it answered HTTP {response.status_code}") from None
 
-    def decode(self, data: bytes | str | msgspec.Raw, reply: type[T] | Any) -> T:
+    def decode[T](self, data: bytes | str | msgspec.Raw, reply: type[T] | Any) -> T:
         try:
             decoded: T = msgspec.json.decode(data, type=reply)
         except msgspec.DecodeError as error:

@@ -16,6 +16,7 @@ from tomlkit.exceptions import TOMLKitError
 from store.files import Draft
 from store.model.refusals import BadInput
 from store.model.shape import Json
+lazy from syncclient.connection import Endpoint
 
 NAME = "muster"
 MOST_BYTES = 64 * 1024 * 1024
@@ -49,8 +50,6 @@ def entry(agent: str, arguments: list[str], *, portable: bool) -> Json:
         env[name] = os.path.abspath(os.path.expanduser(env[name]))
     secrets = [name for name in SECRETS if os.environ.get(name)]
     if "MUSTER_URL" in env:
-        from syncclient.connection import Endpoint
-
         Endpoint(env["MUSTER_URL"], "", allow_cleartext="MUSTER_ALLOW_CLEARTEXT" in env).check()
         secrets = ["MUSTER_TOKEN"]
     if agent != "codex":

@@ -3,6 +3,8 @@
 import os
 import re
 from pathlib import Path
+lazy import asyncio
+lazy import signal
 
 import click
 
@@ -12,6 +14,8 @@ from app.cli.session import Session, worktree
 from store.model.actors import Caller
 from store.model.refusals import Forbidden
 from store.service.mcp_guide import INSTRUCTIONS
+lazy from app.cli import agent_config
+lazy from app.cli.counters import LocalCounter, RemoteCounter
 
 
 def _checked_prefix(ctx: click.Context, param: click.Parameter, prefix: str) -> str:
@@ -34,11 +38,6 @@ prefix_option = click.option(
 @with_session
 def mcp(session: Session, prefix: str) -> None:
     """Serve the tools to an agent, as MCP on stdio."""
-    import asyncio
-    import signal
-
-    from app.cli.counters import LocalCounter, RemoteCounter
-
     counter: LocalCounter | RemoteCounter
     if session.connected:
         raise Forbidden(
@@ -83,8 +82,6 @@ def setup(
     The rest of the agent's file is kept. With --as, the agent works under that name. A token is
     never written: the entry passes MUSTER_TOKEN on from the agent's own environment.
     """
-    from app.cli import agent_config
-
     if session.who and Caller.named(session.who).role == "owner":
         raise Forbidden("an agent cannot be the owner; use --as lead, or a worker's name")
     arguments = ["mcp", *(["--as", session.who] if session.who else [])]

@@ -10,6 +10,7 @@ from app.cli.printing import Toned, echo, facts, has_keyboard, paint, plain, sec
 from app.cli.session import Session
 from store.model.refusals import Refusal
 from store.model.shape import Json
+lazy from app.cli import binding
 
 BACKEND = click.Choice(["builtin", "markdown", "github", "linear"], case_sensitive=False)
 
@@ -41,8 +42,6 @@ def init(session: Session, name: str | None, backend: str | None, **options: Any
     fresh clone, it is followed. On a connected home it only binds the repository to a project.
     """
     if session.connected:
-        from app.cli import binding
-
         done = binding.bind(session, name, backend, has_targets=any(options.values()))
     elif session.service:
         raise Refusal(
@@ -62,8 +61,6 @@ def backend(session: Session) -> None:
     if click.get_current_context().invoked_subcommand is None:
         found = session.call("get_backends", {})
         if session.connected:
-            from app.cli import binding
-
             found["here"] = binding.whereabouts(session.connected.replica)
         session.show(found, _overview)
 

@@ -4,7 +4,7 @@ The store's own register holds paths on its own machine, so these bindings stay 
 """
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from store.model.ids import is_uuid
 from store.model.records import Project
@@ -13,9 +13,8 @@ from store.model.shape import Json
 from store.providers.references import SCOPED_LISTS
 from store.providers.routing import scope
 from syncclient.replica import Replica
-
-if TYPE_CHECKING:
-    from app.cli.session import Session
+lazy from app.cli.session import Session
+lazy from store.providers import conventions
 
 NOTE = "repositories"
 
@@ -63,8 +62,6 @@ def _told(project_id: str, name: str) -> Json:
 def _bound_here(replica: Replica) -> str | None:
     if not (bound := replica.notes.get(NOTE)):
         return None
-    from store.providers import conventions
-
     return next((bound[r] for r in map(str, conventions.places(Path.cwd())) if r in bound), None)
 
 
@@ -84,10 +81,8 @@ def _held(replica: Replica, project_id: str | None) -> Project | None:
         return tx.get(Project, project_id)
 
 
-def bind(session: "Session", name: str | None, backend: str | None, *, has_targets: bool) -> Json:
+def bind(session: Session, name: str | None, backend: str | None, *, has_targets: bool) -> Json:
     """What `muster init` does on a connected home. It writes nothing in the repository."""
-    from store.providers import conventions
-
     assert session.connected
     session.connected.admit("save_project", as_owner=False)
     replica, found = session.connected.replica, conventions.find(Path.cwd())
@@ -115,7 +110,7 @@ def bind(session: "Session", name: str | None, backend: str | None, *, has_targe
     return _told(project["id"], project["name"]) | done
 
 
-def _project(session: "Session", name: str, registered_id: str | None) -> tuple[Json, bool]:
+def _project(session: Session, name: str, registered_id: str | None) -> tuple[Json, bool]:
     """The one that the store's machine uses under that name, and whether it had to be made."""
     every = list(session.read_all("list_projects", {}, "projects"))
     found = [each for each in every if each["id"] == registered_id] or [

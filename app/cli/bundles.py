@@ -14,6 +14,7 @@ from store.model.ids import is_uuid
 from store.model.refusals import Refusal, unknown
 from store.model.shape import Json, as_json
 from store.model.workflow import Evidence
+lazy from store.evidence.records import reference_to
 
 run_option = click.option("--run", metavar="ID", help="That run's, not the issue's.")
 
@@ -45,8 +46,6 @@ def set_bundle(
     EVIDENCE is a file's name, a record's id or a SHA-256. With none, the bundle holds the latest
     of each file. It replaces the bundle before it.
     """
-    from store.evidence.records import reference_to
-
     references = [as_json(reference_to(record)) for record in _chosen(session, key, names)]
     arguments: Json = (
         {"gaps": []} | _subject(session, key, run) | given(references=references, **options)

@@ -12,6 +12,7 @@ from app.cli.session import Session
 from store.model.refusals import BadInput
 from store.service.desk import MODULES
 from store.tools import catalog
+lazy from app.cli import reference
 
 
 def _tool_names(ctx: click.Context, param: click.Parameter, begun: str) -> list[str]:
@@ -38,8 +39,6 @@ def call(session: Session, tool: str | None, arguments: str, listing: bool, mark
     It never queues: the result is the store's own.
     """
     if listing:
-        from app.cli import reference
-
         reference.show(session, tool, markdown=markdown)
     elif tool is None or markdown:
         raise click.UsageError("name a TOOL, or give --list")

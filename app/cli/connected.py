@@ -22,6 +22,7 @@ from syncclient.entry import Entry
 from syncclient.replica import Replica
 from syncclient.syncing import sync_once
 from syncclient.transport import Transport
+lazy from app import outbox_words
 
 QUICK_SECONDS = 2.0
 
@@ -109,8 +110,6 @@ class Connected:
 
     def _refusal(self, entry: Entry) -> Refusal:
         """A slip that was refused on the spot is dropped. A conflict waits for a decision."""
-        from app import outbox_words
-
         with self.replica.reading() as tx:
             detail = outbox_words.why(tx, entry)
         extra = {"conflicts": entry.conflicts} if entry.conflicts else {}

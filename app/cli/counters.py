@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from store.home import Home
 from store.model.actors import Caller, Role
@@ -15,9 +15,7 @@ from store.service.desk import with_repo
 from store.service.mcp_server import serve_on_stdio
 from store.service.service import Runner, Service, Visitor
 from store.tools.tool import NotYet, Tool
-
-if TYPE_CHECKING:
-    from syncclient.transport import Transport
+lazy from syncclient.transport import Transport
 
 CALLS_AT_ONCE = 32
 PATIENCE_SECONDS = 0.25
@@ -65,7 +63,7 @@ class LocalCounter:
 
 
 class RemoteCounter:
-    def __init__(self, transport: "Transport") -> None:
+    def __init__(self, transport: Transport) -> None:
         self._transport = transport
 
     async def serve(self, prefix: str) -> None:

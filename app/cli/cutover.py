@@ -24,6 +24,7 @@ from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.providers import conventions, registry
 from store.tools.tool import DIRECTORS
+lazy from store.providers.linear import cutover as moving
 
 COLUMNS = ("linear", "copy", "missing", "stale", "extra")
 KINDS = {
@@ -53,8 +54,6 @@ def cutover(
 
     Linear is only read. If it is interrupted, run the same command again.
     """
-    from store.providers.linear import cutover as moving
-
     if switch_back and name:
         raise click.UsageError("--switch-back takes no --scratch")
     live, folder = live_store(session), session.home.folder

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
+lazy import tempfile
+lazy from codecs import iterdecode
 
 import click
 
@@ -20,6 +22,8 @@ from store.model.shape import Json, as_json
 from store.model.workflow import Evidence, EvidenceType
 from store.providers.git.workplace import Workplace
 from store.tools.tool import READERS, WRITERS
+lazy from store.backup.pruning import prune_evidence
+lazy from syncclient.evidence import RemoteShelf
 
 
 @click.group(
@@ -85,8 +89,6 @@ def _push_file(shelf: Shelf, place: Workplace, path: Path, said: Json, key: str 
     if str(path) != "-" and path.is_file():
         file = path.parent.resolve() / path.name
         return shelf.push(file, place.about(file, said), key)
-    import tempfile
-
     # A pipe can be read once, and a service wants the hash before the bytes.
     about = place.about(None, {"fileName": "output.log"} | said)
     with tempfile.NamedTemporaryFile() as copy, click.open_file(path, "rb") as source:
@@ -157,8 +159,6 @@ def _print(chunks: Iterator[bytes]) -> None:
         sys.stdout.buffer.writelines(chunks)
         sys.stdout.buffer.flush()
         return
-    from codecs import iterdecode
-
     for text in iterdecode(chunks, "utf-8", "replace"):
         click.echo(plain(text), nl=False)
 
@@ -189,8 +189,6 @@ def list_evidence(session: Session, key: str | None, issue: str | None, **filter
 @with_session
 def prune(session: Session, dry_run: bool) -> None:
     """Delete bytes over a day old that no record or backup names."""
-    from store.backup.pruning import prune_evidence
-
     session.require_local("evidence prune")
     session.owner()
     blobs = prune_evidence(session.home, session.tracker.db, dry_run=dry_run)
@@ -229,8 +227,6 @@ def _shelf(session: Session, *, writing: bool) -> Shelf:
     if session.connected:
         session.connected.admit("evidence_push" if writing else "evidence_fetch", as_owner=False)
     if session.service:
-        from syncclient.evidence import RemoteShelf
-
         return RemoteShelf(session.service)
     doing, roles = ("store evidence", WRITERS) if writing else ("read evidence", READERS)
     caller = session.local_caller(doing, roles)

@@ -41,7 +41,7 @@ def _is_stored(shelf: Shelf, file: Path, blob: Blob) -> bool:
         return False
     try:
         shelf.find(blob.sha256)
-    except (Unavailable, Unauthenticated):
+    except Unavailable, Unauthenticated:
         raise
     except Refusal:
         return False

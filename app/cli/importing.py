@@ -3,7 +3,6 @@
 import gc
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -15,9 +14,9 @@ from store.db.sqlite import Sqlite
 from store.journal.tracker import Tracker
 from store.model.refusals import Refusal
 from store.model.shape import Json
-
-if TYPE_CHECKING:
-    from store.providers.dates import Order
+lazy from store.providers import whereabouts
+lazy from store.providers.dates import Order
+lazy from store.providers.imports.files import import_file
 
 FORMATS = {"beads": "Beads", "linear": "Linear", "github": "GitHub"}
 FATES = ("created", "updated", "unchanged", "skipped")
@@ -44,16 +43,13 @@ NOTES_SHOWN = 20
 )
 @with_session
 def import_(
-    session: Session, file: Path, project: str | None, dry_run: bool, dates: "Order | None"
+    session: Session, file: Path, project: str | None, dry_run: bool, dates: Order | None
 ) -> None:
     """Bring in issues from a Beads, Linear or GitHub file.
 
     The format is told from the content. Run it again to take what has changed there: nothing
     is doubled, and what you have edited here stays.
     """
-    from store.providers import whereabouts
-    from store.providers.imports.files import import_file
-
     if session.service:
         raise Refusal(
             "an import writes to the store itself, and this is a client of a service; copy the "

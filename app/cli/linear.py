@@ -28,6 +28,9 @@ from store.model.refusals import BadInput, Refusal, Unknown
 from store.model.shape import Json, as_json
 from store.providers.linear import account, mirrors, scratch, webhooks
 from store.tools.tool import DIRECTORS, WRITERS
+lazy from store.providers.linear import cutover_plan, importing
+lazy from store.providers.linear.client import Linear
+lazy from store.providers.linear.projects import every, named
 
 REPORTS_SHOWN = 5
 NO_CUTOVER_HERE = (
@@ -54,8 +57,6 @@ def connect(session: Session) -> None:
     It takes LINEAR_API_KEY if that is set, and stores no key. Otherwise it asks for one and keeps
     it in the system keyring.
     """
-    from store.providers.linear.client import Linear
-
     db = live_store(session).db
     session.owner()
     typed = not os.environ.get(account.KEY_VARIABLE, "").strip()
@@ -84,8 +85,6 @@ def disconnect(session: Session) -> None:
 @with_session
 def projects(session: Session) -> None:
     """List Linear's projects, with their UUIDs."""
-    from store.providers.linear.projects import every
-
     live = live_store(session)
     session.local_caller("read Linear", WRITERS)
     found = every(live)
@@ -100,8 +99,6 @@ def projects(session: Session) -> None:
 @with_session
 def import_project(session: Session, project: str, name: str) -> None:
     """Copy a project into a read-only scratch store. Run it again to catch up."""
-    from store.providers.linear import cutover_plan, importing
-
     live = live_store(session)
     session.local_caller("import", WRITERS)
     project_id = _project_id(live, project.strip())
@@ -182,8 +179,6 @@ def only_scratch(session: Session) -> str:
 
 def _project_id(live: Tracker, typed: str) -> str:
     """What is no project's name, such as a slug, is left for Linear to find."""
-    from store.providers.linear.projects import named
-
     try:
         return typed if is_uuid(typed) else named(live, typed)["id"]
     except Unknown:

@@ -12,6 +12,8 @@ from app.cli.printing import Cell, Toned, clipped, counted, paint, relative, tab
 from app.cli.session import Session
 from store.model import limits
 from store.model.shape import Json
+lazy from app.cli import sheets
+lazy from store.tools import filters
 
 PAGE = 50
 
@@ -108,8 +110,6 @@ def _filter_of(terms: tuple[str, ...]) -> str:
 
 
 def _reaches_closed_work(text: str) -> bool:
-    from store.tools.filters import terms  # A plain list need not load the language.
-
     closed = {"closed", "done", "completed", "canceled", "duplicate", "archived"}
 
     def reaches(field: str | None, values: set[str], negated: bool) -> bool:
@@ -117,7 +117,8 @@ def _reaches_closed_work(text: str) -> bool:
             return "open" in values if negated else bool(values & closed)
         return field in ("status", "stage") and not negated
 
-    return any(reaches(t.field, {v.lower() for v in t.values}, t.negated) for t in terms(text))
+    terms = filters.terms(text)
+    return any(reaches(t.field, {v.lower() for v in t.values}, t.negated) for t in terms)
 
 
 def _pages(session: Session, tool: str, arguments: Json, limit: int) -> Iterator[Json]:
@@ -150,8 +151,6 @@ def _show(session: Session, page: Json, tabulate: Callable[[list[Json]], str], e
 
 
 def _export(session: Session, arguments: Json, limit: int, form: str) -> None:
-    from app.cli import sheets
-
     # By creation, so that an issue which an agent edits meanwhile does not slip between two pages.
     arguments |= {"fields": sheets.FIELDS, "orderBy": "createdAt"}
     pages = _pages(session, "list_issues", arguments, limit)

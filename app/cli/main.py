@@ -7,6 +7,7 @@ from typing import NoReturn
 from app.cli import commands, everyday
 from app.cli.session import Session
 from store.model.refusals import Refusal, Unavailable
+lazy from app.cli import group
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
@@ -29,7 +30,7 @@ def _run(session: Session, arguments: list[str]) -> int:
     except Refusal as refusal:
         session.report(refusal)
         return refusal.exit_code
-    except (KeyboardInterrupt, EOFError):
+    except KeyboardInterrupt, EOFError:
         advice = session.if_interrupted and f"; {session.if_interrupted}"
         session.report(Refusal(f"interrupted{advice}", "interrupted"))
         return 130
@@ -43,14 +44,10 @@ def _run(session: Session, arguments: list[str]) -> int:
 def _dispatch(session: Session, arguments: list[str]) -> int:
     command, words = _everyday_command(arguments)
     if not (command and (values := command.match(words))):
-        from app.cli import group
-
         return group.run(session, arguments)
     try:
         session.run(command.run, values)
     except everyday.Misuse as misuse:
-        from app.cli import group
-
         return group.report_misuse(session, command, misuse)
     return 0
 

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Callable
 from functools import reduce, wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from click.shell_completion import CompletionItem
 
 from app.cli import everyday, kinds
 from app.cli.printing import line
 from app.cli.session import Session
 from store.model.refusals import Refusal
-
-if TYPE_CHECKING:
-    from click.shell_completion import CompletionItem
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -35,9 +33,7 @@ class Typed(click.ParamType[Any]):
 
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
-    ) -> list["CompletionItem"]:
-        from click.shell_completion import CompletionItem
-
+    ) -> list[CompletionItem]:
         known = dict.fromkeys(self.kind.choices)
         if self.kind is kinds.KEY:
             known = _open_issues(ctx.ensure_object(Session), incomplete)

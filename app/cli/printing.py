@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
+lazy from rich.cells import cell_len, set_cell_size
+
 from store.model import times
 
 Tone = Literal["strong", "muted", "accent", "good", "warning", "bad"]
@@ -90,8 +92,6 @@ def width(text: str) -> int:
     """How many terminal cells the text takes."""
     if text.isascii() or max(text) < "\u0300":
         return len(text)
-    from rich.cells import cell_len  # Only wide or combining text pays for the import.
-
     return cell_len(text)
 
 
@@ -100,8 +100,6 @@ def shortened(text: str, room: int) -> str:
         return text
     if text.isascii():
         return text[: room - 1] + "…"
-    from rich.cells import set_cell_size
-
     return set_cell_size(text, room - 1).rstrip() + "…"
 
 

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+
 from app.cli.session import Session
 from store.providers.progress import Progress, silent
 
@@ -13,8 +15,6 @@ def showing_progress(session: Session) -> Iterator[Progress]:
     if session.as_json or not sys.stderr.isatty():
         yield silent
         return
-    from rich.console import Console
-
     with Console(stderr=True).status("Reading") as status:
 
         def show(what: str, done: int, total: int | None = None) -> None:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+lazy import socket
 
 import click
 
@@ -16,9 +16,8 @@ from store.model.shape import Json
 from syncclient import connection
 from syncclient.replica import Replica
 from syncclient.syncing import sync_once
-
-if TYPE_CHECKING:
-    from syncclient.transport import Transport
+lazy from store.service.sidecar import Sidecar
+lazy from syncclient.transport import Transport
 
 _choose_projects = click.option(
     "--project",
@@ -56,10 +55,6 @@ def connect(
     projects: tuple[str, ...],
 ) -> None:
     """Work from another machine's store, online or offline."""
-    import socket
-
-    from syncclient.transport import Transport
-
     if bool(code) == bool(token):
         raise click.UsageError("give either --code (from `muster pair`) or --token")
     secret = sys.stdin.readline() if token == "-" else token or ""
@@ -151,11 +146,8 @@ def keep_agents_out(session: Session) -> None:
 
 
 @contextmanager
-def reaching_the_store(session: Session) -> Iterator["Transport"]:
+def reaching_the_store(session: Session) -> Iterator[Transport]:
     """The service that calls go to, or else one started on this home's own store."""
-    from store.service.sidecar import Sidecar
-    from syncclient.transport import Transport
-
     if endpoint := connection.from_environment() or connection.load(session.home):
         with Transport(endpoint) as transport:
             yield transport
@@ -167,7 +159,7 @@ def reaching_the_store(session: Session) -> Iterator["Transport"]:
         yield own
 
 
-def _groups(transport: "Transport", names: tuple[str, ...]) -> list[str]:
+def _groups(transport: Transport, names: tuple[str, ...]) -> list[str]:
     return [
         name if name == UNPROJECTED else transport.call("get_project", {"query": name})["id"]
         for name in dict.fromkeys(names)

@@ -3,6 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
+lazy import logging
+lazy import socket
+lazy from ipaddress import ip_address
 
 import click
 
@@ -12,6 +15,10 @@ from app.cli.printing import Toned, counted, echo, line, paint, relative, table
 from app.cli.session import Session
 from store.model.actors import Role
 from store.model.shape import Json
+lazy from store.journal import chains
+lazy from store.service import tokens
+lazy from store.service.server import Server, listen, tls_context
+lazy from store.service.service import Service
 
 DEFAULT_PORT = 7878
 
@@ -45,15 +52,6 @@ def serve(
 
     It proves the whole history first. Callers need a token, on loopback too.
     """
-    import logging
-    import socket
-    from ipaddress import ip_address
-
-    from store.journal import chains
-    from store.service import tokens
-    from store.service.server import Server, listen, tls_context
-    from store.service.service import Service
-
     if tls_key and not tls_cert:
         raise click.UsageError("--tls-key needs --tls-cert")
     tls = tls_context(tls_cert, tls_key) if tls_cert else None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -19,10 +19,11 @@ from store.model.refusals import Forbidden, Refusal
 from store.model.shape import Json
 from store.service import routed
 from store.service.desk import Desk, with_repo
-
-if TYPE_CHECKING:
-    from app.cli.connected import Connected
-    from syncclient.transport import Transport
+lazy from app.cli.connected import Connected
+lazy from store.providers.linear import scratch
+lazy from store.service import tokens
+lazy from syncclient import connection, transport
+lazy from syncclient.transport import Transport
 
 AGENT_VARIABLES = ("CLAUDECODE", "CODEX_SANDBOX", "CURSOR_AGENT", "GEMINI_CLI")
 
@@ -49,8 +50,6 @@ class Session:
         home = Home.from_environment()
         if self.scratch is None:
             return home
-        from store.providers.linear import scratch
-
         return scratch.existing(home.folder, self.scratch)
 
     @cached_property
@@ -58,23 +57,19 @@ class Session:
         return self._opened.enter_context(self.home.open_tracker())
 
     @cached_property
-    def service(self) -> "Transport | None":
+    def service(self) -> Transport | None:
         """The service that MUSTER_URL names, or else the one that this home is connected to."""
         if not named_url():
             return self.connected.transport if self.connected else None
-        from syncclient import connection, transport
-
         endpoint = connection.from_environment()
         assert endpoint, "MUSTER_URL is set"
         return self._opened.enter_context(transport.Transport(endpoint))
 
     @cached_property
-    def connected(self) -> "Connected | None":
+    def connected(self) -> Connected | None:
         """This home as a client, unless the environment names a service of its own."""
         if named_url() or not self.home.connection.exists():
             return None
-        from app.cli.connected import Connected
-
         return self._opened.enter_context(closing(Connected(self.home, self.named, self.note)))
 
     @cached_property
@@ -124,8 +119,6 @@ class Session:
         """With a token, the caller is the token's actor and nothing else."""
         if self.scratch or not (secret := os.environ.get("MUSTER_TOKEN", "").strip()):
             return None
-        from store.service import tokens
-
         with self.tracker.db.reading():
             return tokens.authenticate(self.tracker.db, secret)
 
@@ -152,8 +145,6 @@ class Session:
 
     def local_caller(self, doing: str, roles: frozenset[Role]) -> Caller:
         """The caller of a command that works on the local store without a tool."""
-        from store.service import tokens
-
         caller = self.caller
         with self.tracker.db.reading():
             tokens.admit(self.tracker.db, caller)

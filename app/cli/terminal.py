@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy import signal
 
 import click
 
@@ -16,17 +16,16 @@ from app.cli.printing import at_terminal, counted, has_keyboard
 from app.cli.session import Session, agent_variable
 from store.home import Home
 from store.model.refusals import BadInput, Forbidden
-
-if TYPE_CHECKING:
-    from syncclient.connection import Endpoint
+lazy from app.demo import demo_home
+lazy from store.service.sidecar import Sidecar
+lazy from syncclient import connection
+lazy from syncclient.connection import Endpoint
+lazy from syncclient.replica import Replica
 
 KEYS_FILE = "keys.toml"
 
 
 def open_terminal(session: Session) -> None:
-    from syncclient import connection
-    from syncclient.replica import Replica
-
     _require_terminal(session)
     home, pool = session.home, session.pool
     if not (named := connection.from_environment()):
@@ -46,12 +45,6 @@ def open_terminal(session: Session) -> None:
 def demo(session: Session) -> None:
     """Look around a throwaway project, with simulated agents at work."""
     gc.disable()  # Until the interface runs.
-    import signal
-
-    from app.demo import demo_home
-    from store.service.sidecar import Sidecar
-    from syncclient.connection import Endpoint
-
     _require_terminal(session)
     for ending in (signal.SIGHUP, signal.SIGTERM):  # So that a closed window leaves no folder.
         signal.signal(ending, lambda number, _: sys.exit(128 + number))
@@ -79,17 +72,14 @@ def _make_sure_of_owner(session: Session) -> None:
 
 
 @contextmanager
-def _service_beside(home: Home) -> "Iterator[Callable[[], Endpoint]]":
+def _service_beside(home: Home) -> Iterator[Callable[[], Endpoint]]:
     """It starts when first asked for, which is after the first frame."""
-    from store.service.sidecar import Sidecar
-    from syncclient.connection import Endpoint
-
     with ExitStack() as running:
         sidecar = cache(lambda: running.enter_context(Sidecar(home)))
         yield lambda: Endpoint(*sidecar().endpoint())
 
 
-def _run(home: Home, pool: Path, endpoint: "Callable[[], Endpoint]", name: str) -> None:
+def _run(home: Home, pool: Path, endpoint: Callable[[], Endpoint], name: str) -> None:
     # By default a key may wait 5 ms for the sync thread, and 16 for its turn to be drawn.
     sys.setswitchinterval(0.0005)
     os.environ.setdefault("TEXTUAL_FPS", "500")

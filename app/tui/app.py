@@ -28,6 +28,9 @@ from app.tui.widgets.painted import Painted
 from app.tui.workspace import Call, Workspace
 from store.model.refusals import Refusal
 from syncclient.entry import Entry
+lazy from app.tui.dialogs.help import Help
+lazy from app.tui.dialogs.palette import Palette
+lazy from app.tui.linear_wakes import LinearWakes
 
 SEND_DELAY = 0.025
 """An edit is drawn before it is sent, so that the two do not compete for the processor."""
@@ -200,13 +203,9 @@ class MusterApp(App[None], inherit_bindings=False):
     action_outbox = partialmethod(show_tab, "outbox")
 
     def action_palette(self) -> None:
-        from app.tui.dialogs.palette import Palette
-
         self.open_dialog(Palette(keyboard.offers(self.owners())))
 
     def action_help(self) -> None:
-        from app.tui.dialogs.help import Help
-
         self.open_dialog(Help(self.keymap, self.owners()))
 
     def action_undo(self) -> None:
@@ -226,8 +225,6 @@ class MusterApp(App[None], inherit_bindings=False):
             widget.repaint()
 
     def action_linear_wakes(self) -> None:
-        from app.tui.linear_wakes import LinearWakes
-
         LinearWakes(self).open()
 
     def action_next_panel(self) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
+lazy import tomllib
 
 from textual.keys import Keys
 
@@ -19,12 +20,10 @@ class Keymap:
         self.keys = cache(self._keys)
 
     @classmethod
-    def load(cls, path: Path, table: Callable[[], Iterable[Actions]]) -> "Keymap":
+    def load(cls, path: Path, table: Callable[[], Iterable[Actions]]) -> Keymap:
         """Read lines such as `issue.comment = "C ctrl+n"`."""
         if not path.exists():
             return cls()
-        import tomllib
-
         try:
             settings = tomllib.loads(path.read_text("utf-8-sig"))
         except (OSError, ValueError) as error:

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from app.tui.dialogs.picker import Checklist, Choice, Picker
 from app.tui.dialogs.prompts import Prompt
 from app.tui.online import ask_store
 from store.model.shape import Json
 from store.providers.linear.activity import Kind
-
-if TYPE_CHECKING:
-    from app.tui.app import MusterApp
+lazy from app.tui.app import MusterApp
 
 _LISTS = {
     "actors": ("Who wakes a lead", "owner, human or users' UUIDs, with commas"),
@@ -22,7 +20,7 @@ _CHAT = "A chat's name, or empty for the default"
 
 
 class LinearWakes:
-    def __init__(self, app: "MusterApp") -> None:
+    def __init__(self, app: MusterApp) -> None:
         self.app = app
 
     def open(self, **change: Any) -> None:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from rich.text import Text
 
@@ -19,11 +19,7 @@ from app.tui.text import counted, dotted, gist, one_line, relative
 from store.model.workflow import Ask
 from store.tools.context import Tx
 from syncclient.replica import Status
-
-if TYPE_CHECKING:
-    from app.tui.app import MusterApp
-
-T = TypeVar("T")
+lazy from app.tui.app import MusterApp
 
 CLOCK_SECONDS = 60
 """How often ages are redrawn, and leases seen to run out, while nothing is written."""
@@ -44,7 +40,7 @@ _LINK_WORDS = {
 
 
 class Live:
-    def __init__(self, app: "MusterApp") -> None:
+    def __init__(self, app: MusterApp) -> None:
         self.app = app
         self.workspace = app.workspace
         self.status = self.workspace.replica.status()
@@ -131,7 +127,7 @@ class Live:
         unsettled = self.status.pending + self.status.refused + self.status.held
         self.app.tab_bar.show_counts({"outbox": unsettled})
 
-    def compute(self, name: str, read: Callable[[Tx], T], then: Callable[[T], object]) -> None:
+    def compute[T](self, name: str, read: Callable[[Tx], T], then: Callable[[T], object]) -> None:
         """Run a slow read on another thread. Of those that wait under one name, the last runs."""
         self._jobs[name] = (read, then)
         if name not in self._hurry:

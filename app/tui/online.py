@@ -2,13 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from store.model.refusals import Refusal, Unavailable
 from store.model.shape import Json
-
-if TYPE_CHECKING:
-    from app.tui.app import MusterApp
+lazy from app.tui.app import MusterApp
 
 StoreCall = tuple[str, Json]
 
@@ -21,13 +19,13 @@ def controlling(run_id: str, action: str, **more: str) -> StoreCall:
     return "post_run_control", {"runId": run_id, "action": action, **more}
 
 
-def require_online(app: "MusterApp") -> None:
+def require_online(app: MusterApp) -> None:
     if app.workspace.link.state != "live":
         raise Unavailable("you are offline, and this can be done only at the store")
 
 
 def call_store(
-    app: "MusterApp",
+    app: MusterApp,
     said: str,
     calls: Sequence[StoreCall],
     on_refusal: Callable[[], object] = lambda: None,
@@ -43,7 +41,7 @@ def call_store(
 
 
 def ask_store(
-    app: "MusterApp",
+    app: MusterApp,
     tool: str,
     arguments: Json,
     then: Callable[[Any], object],
@@ -58,7 +56,7 @@ def ask_store(
 
 
 def _start(
-    app: "MusterApp", call: Callable[[], Awaitable[None]], on_refusal: Callable[[], object]
+    app: MusterApp, call: Callable[[], Awaitable[None]], on_refusal: Callable[[], object]
 ) -> None:
     require_online(app)
 

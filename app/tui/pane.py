@@ -16,6 +16,7 @@ from app.tui.widgets.row_list import RowList
 from app.tui.widgets.rows import Row
 from store.model.records import Issue
 from store.tools.context import Tx
+lazy from app.tui.issues.detail import issue_detail
 
 DETAIL_DELAY = 0.05
 """Longer than a held key takes to repeat, so that the cursor never waits for a detail."""
@@ -64,8 +65,6 @@ class SplitPane(Pane):
 
     def issue_page(self, tx: Tx, issue: Issue) -> Iterable[RenderableType]:
         """For `describe`. It puts the issue's key on the detail's border."""
-        from app.tui.issues.detail import issue_detail  # Not needed for the first frame.
-
         self.detail.entitle(issue.identifier)
         return issue_detail(tx, issue)
 

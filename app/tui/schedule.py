@@ -4,14 +4,12 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from app.tui.app import MusterApp
+lazy from app.tui.app import MusterApp
 
 
 class Schedule:
-    def __init__(self, app: "MusterApp") -> None:
+    def __init__(self, app: MusterApp) -> None:
         self._app = app
         self._due: dict[str, tuple[float, Callable[[], object]]] = {}
 
@@ -31,7 +29,7 @@ class Schedule:
             self.after(seconds, act, name=name)
 
     async def _wait(self, name: str) -> None:
-        await asyncio.sleep(0)  # From Python 3.12, Textual starts a task before its caller goes on.
+        await asyncio.sleep(0)  # Textual starts a task before its caller goes on.
         while (left := self._due[name][0] - time.monotonic()) > 0:
             await asyncio.sleep(left)
         _, act = self._due.pop(name)

@@ -3,34 +3,31 @@
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from store.db.issue_query import IssueQuery
 from store.tools.context import Tx
-
-if TYPE_CHECKING:
-    from app.tui.actions import Actions
-    from app.tui.pane import Pane
+lazy from app.tui import actions
+lazy from app.tui.actions import Actions
+lazy from app.tui.issues.actions import BOARD, BROWSING, EDITING, FILTERING
+lazy from app.tui.pane import Pane
+lazy from store.tools import ready
+lazy from store.tools.cycle_rules import CURRENT_IDS
+lazy from store.tools.drift import ListDrift
 
 MANY = 100
 """Counts that take work stop here."""
 
 
 def _ready(tx: Tx) -> int:
-    from store.tools import ready
-
     return len(list(islice(ready.queue(tx, None, batch=MANY), MANY)))
 
 
 def _in_current_cycles(tx: Tx) -> int:
-    from store.tools.cycle_rules import CURRENT_IDS
-
     return _count(f"issues WHERE cycle_id IN ({CURRENT_IDS}) AND open + 0 = 1")(tx)
 
 
 def _drifting(tx: Tx) -> int:
-    from store.tools.drift import ListDrift
-
     found = ListDrift().run(tx)
     kinds = ("staleLeases", "activeRunsOnClosedIssues", "idleIssues")
     return sum(len(found[kind]) for kind in kinds)
@@ -48,7 +45,7 @@ class Tab(NamedTuple):
     """Any other marks a count that needs the owner."""
     capped: bool = False
 
-    def pane_class(self) -> "type[Pane]":
+    def pane_class(self) -> type[Pane]:
         module = import_module(f"app.tui.{self.name}.pane")
         kind: type[Pane] = getattr(module, f"{self.name.title()}Pane")
         return kind
@@ -79,11 +76,8 @@ def counts(tx: Tx, *, is_slow: bool) -> dict[str, int]:
     return {tab.name: tab.counter(tx) for tab in tabs if tab.counter}
 
 
-def whole_table() -> "Iterator[Actions]":
+def whole_table() -> Iterator[Actions]:
     """Every part of the table of actions. It imports every screen."""
-    from app.tui import actions
-    from app.tui.issues.actions import BOARD, BROWSING, EDITING, FILTERING
-
     yield from (actions.GLOBAL, actions.MOVING, actions.MARKING, actions.READING, actions.DIALOG)
     yield from (EDITING, BROWSING, FILTERING, BOARD)
     for tab in TABS.values():

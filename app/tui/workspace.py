@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import msgspec
 
@@ -17,7 +17,6 @@ from syncclient.entry import Entry
 from syncclient.link import Link
 from syncclient.replica import Edit, Replica
 
-T = TypeVar("T")
 Call = Edit | tuple[str, Json]
 
 
@@ -67,7 +66,7 @@ class Workspace:
             finally:
                 self._tx = None
 
-    def read_aside(self, read: Callable[[Tx], T]) -> T:
+    def read_aside[T](self, read: Callable[[Tx], T]) -> T:
         """Read the pool from any other thread."""
         try:
             replica = self._spare_readers.pop()
@@ -80,7 +79,7 @@ class Workspace:
         finally:
             self._spare_readers.append(replica)
 
-    def recall(self, name: str, kind: type[T], default: T) -> T:
+    def recall[T](self, name: str, kind: type[T], default: T) -> T:
         """A draft or a preference."""
         kept: Any = self.notes.get(name)
         return default if kept is None else msgspec.convert(kept, kind)

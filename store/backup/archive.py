@@ -177,7 +177,7 @@ class Export:
             data = member.read(min(self._file.getinfo(MANIFEST).file_size, MANIFEST_BYTES))
         try:
             version = msgspec.json.decode(data, type=Versioned).format
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise self._foreign() from None
         if version > FORMAT:
             raise Refusal(

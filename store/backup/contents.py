@@ -183,7 +183,7 @@ class Stored:
         self.blobs = blobs
 
     @classmethod
-    def at(cls, home: Home, db: Database) -> "Stored":
+    def at(cls, home: Home, db: Database) -> Stored:
         return cls(db, blobs_of(db, home.folder))
 
     @property

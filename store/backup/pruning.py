@@ -41,7 +41,7 @@ def _named_in(backup: Path) -> set[str]:
     try:
         with Export(backup) as export:
             return {placed.record.sha256 for placed in section.read(export.lines(section))}
-    except (Refusal, ValueError):
+    except Refusal, ValueError:
         raise Refusal(
             f"cannot tell which evidence the backup {backup} needs, so nothing was deleted; "
             "if you no longer want it, move it out of the home"

@@ -172,7 +172,7 @@ def _set_aside(home: Home, wreck: Path) -> None:
     with explaining_faults(f"move {home.store} aside"), home.store.open("r+b") as file:
         try:
             fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB, *_SHARED_LOCK)
-        except (BlockingIOError, PermissionError):
+        except BlockingIOError, PermissionError:
             raise Unavailable(
                 f"{home.store} is too damaged to restore into, and another process has it open; "
                 "stop the service, the TUI and any agents, then restore again"

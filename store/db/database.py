@@ -3,10 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from store.db.words import WordIndex
+lazy from store.db.words import WordIndex
 
 Params = Sequence[Any]
 Row = tuple[Any, ...]
@@ -47,7 +46,7 @@ class Database(ABC):
     dialect: str
     name: str
     """How to refer to it in a message. It never holds a password."""
-    words: "WordIndex"
+    words: WordIndex
     text_from: str
     """Makes text of UTF-8 bytes `{}`, so that Python need not decode what it would encode again."""
     bytes_from: str

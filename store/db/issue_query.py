@@ -63,7 +63,7 @@ class IssueQuery(msgspec.Struct, kw_only=True):
         )
 
     def first_by_reading(
-        self, db: Database, in_order: Callable[["IssueQuery"], Sql], limit: int
+        self, db: Database, in_order: Callable[[IssueQuery], Sql], limit: int
     ) -> Sql | None:
         """A test for the first page of a search for common words. `in_order` selects `num`s."""
         search = Search(self.search, self.phrases)

@@ -44,11 +44,11 @@ logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
 
 
 class Pool:
-    _open: ClassVar[dict[str, "Pool"]] = {}
+    _open: ClassVar[dict[str, Pool]] = {}
     _opening = threading.Lock()
 
     @classmethod
-    def join(cls, url: str) -> "Pool":
+    def join(cls, url: str) -> Pool:
         with cls._opening:
             pool = cls._open[url] = cls._open.get(url) or cls(url)
             pool._members += 1
@@ -152,7 +152,7 @@ def _parse(url: str) -> dict[str, Any]:
     """Its errors quote nothing: in a malformed URL, any part may be the password."""
     try:
         given = conninfo_to_dict(url)
-    except (psycopg.Error, UnicodeError):
+    except psycopg.Error, UnicodeError:
         given = {}
     if not given or any("@" in str(given.get(part, "")) for part in ("host", "port", "dbname")):
         raise Unavailable(

@@ -9,7 +9,7 @@ import msgspec
 from store.db import rows
 from store.db.database import Database, Row, Sql, one_of
 from store.db.rows import Image, Placed
-from store.db.tables import R, Table, table_of
+from store.db.tables import Table, table_of
 from store.model.ledger import SHARED, UNPROJECTED, WORKSPACE
 from store.model.records import (
     Comment,
@@ -43,7 +43,7 @@ class Records:
         self.changes: dict[RecordKey, Change] = {}
         self._loaded: dict[RecordKey, Placed] = {}
 
-    def get(self, kind: type[R], record_id: str | None) -> R | None:
+    def get[R: Record](self, kind: type[R], record_id: str | None) -> R | None:
         if record_id is None:
             return None
         if known := self._loaded.get((kind.model, record_id)):
@@ -52,17 +52,17 @@ class Records:
         found = self.find(kind, "id = ?", record_id)
         return found[0] if found else None
 
-    def first(self, kind: type[R], where: str, *params: Any) -> R | None:
+    def first[R: Record](self, kind: type[R], where: str, *params: Any) -> R | None:
         found = self.find(kind, f"{where} LIMIT 1", *params)
         return found[0] if found else None
 
-    def find(self, kind: type[R], where: str = "1 = 1", *params: Any) -> list[R]:
+    def find[R: Record](self, kind: type[R], where: str = "1 = 1", *params: Any) -> list[R]:
         """`where` is all the SQL after WHERE, so it may order and limit too."""
         table = table_of(kind)
         query = f"SELECT id, home, data FROM {table.name} WHERE {where}"
         return [self._admit(table, row) for row in self.db.execute(query, params)]
 
-    def find_many(self, kind: type[R], ids: Sequence[str]) -> list[R]:
+    def find_many[R: Record](self, kind: type[R], ids: Sequence[str]) -> list[R]:
         """Those of `ids` that exist, in the order given."""
         missing = [each for each in ids if (kind.model, each) not in self._loaded]
         for start in range(0, len(missing), 500):
@@ -71,13 +71,13 @@ class Records:
         loaded = (self._loaded.get((kind.model, each)) for each in ids)
         return [placed.record for placed in loaded if placed]
 
-    def scan(self, kind: type[R], where: Sql) -> Iterator[R]:
+    def scan[R: Record](self, kind: type[R], where: Sql) -> Iterator[R]:
         """Records to look at and forget, in bounded memory. They cannot be changed."""
         table = table_of(kind)
         query = f"SELECT data FROM {table.name} WHERE {where.text}"
         return (table.decode(data) for (data,) in self.db.stream(query, where.params))
 
-    def _admit(self, table: Table[R], row: Row) -> R:
+    def _admit[R: Record](self, table: Table[R], row: Row) -> R:
         record_id, home, data = row
         if not (placed := self._loaded.get(key := (table.kind.model, record_id))):
             placed = self._loaded[key] = Placed(table.decode(data), Image(home, data))

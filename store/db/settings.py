@@ -1,16 +1,12 @@
 """The host's choices, each a small JSON value under a name."""
 
-from typing import TypeVar
-
 import msgspec
 
 from store.db.database import Database
 from store.model.shape import encode
 
-T = TypeVar("T")
 
-
-def read(db: Database, name: str, kind: type[T], default: T) -> T:
+def read[T](db: Database, name: str, kind: type[T], default: T) -> T:
     data = db.value("SELECT data FROM settings WHERE name = ?", (name,))
     return default if data is None else msgspec.json.decode(data, type=kind)
 

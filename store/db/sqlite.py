@@ -32,7 +32,7 @@ LOG_BYTES = 16_000_000
 """The log is folded into the file as it passes each multiple of this: one write in some 170."""
 FOLDING_WAIT_SECONDS = 0.05
 
-_TURNS: "dict[Path, threading.RLock]" = {}
+_TURNS: dict[Path, threading.RLock] = {}
 """One process's writers queue here. SQLite would have them sleep on, after its lock is free."""
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -25,11 +25,10 @@ from store.model.records import (
 from store.model.refusals import Damaged
 from store.model.workflow import Ask, Bundle, Cycle, Event, Evidence, Lease, Release, Run, Wake
 
-R = TypeVar("R", bound=Record)
 Columns = dict[str, Any]
 
 
-class Table(Generic[R]):
+class Table[R: Record]:
     def __init__(
         self,
         name: str,
@@ -56,7 +55,7 @@ class Table(Generic[R]):
         return " ".join([getattr(record, field) for field in self.searched])
 
     @cached_property
-    def _decoder(self) -> "msgspec.json.Decoder[R]":
+    def _decoder(self) -> msgspec.json.Decoder[R]:
         return msgspec.json.Decoder(self.kind)
 
     def decode(self, data: str | bytes | msgspec.Raw) -> R:
@@ -216,5 +215,5 @@ TABLES: tuple[Table[Any], ...] = (
 TABLE_OF_MODEL: dict[str, Table[Any]] = {table.kind.model: table for table in TABLES}
 
 
-def table_of(kind: type[R]) -> Table[R]:
+def table_of[R: Record](kind: type[R]) -> Table[R]:
     return TABLE_OF_MODEL[kind.model]

@@ -15,6 +15,7 @@ from store.db.database import Database
 from store.files import Draft, chunks_of, explaining_faults, make_private_folder
 from store.model.refusals import BadInput, Damaged, Refusal
 from store.model.workflow import EVIDENCE_URL
+lazy from store.evidence.table_blobs import TableBlobs
 
 SHA256_PATTERN = r"^[0-9a-f]{64}\Z"
 MAX_BYTES = 16 * 1024**3
@@ -211,6 +212,4 @@ def blobs_of(db: Database, home_folder: Path) -> Blobs:
     folder = home_folder / "evidence"
     if db.dialect == "sqlite":
         return FolderBlobs(folder)
-    from store.evidence.table_blobs import TableBlobs
-
     return TableBlobs(folder, db)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
+lazy import mimetypes
 
 import msgspec
 from msgspec import Meta
@@ -141,8 +142,6 @@ def _kind_of(content_type: str) -> EvidenceType:
 
 
 def content_type_of(file_name: str) -> str:
-    import mimetypes  # It reads the system's tables, which common names never need.
-
     suffix = PurePosixPath(file_name).suffix.lower()
     guess = _CONTENT_TYPES.get(suffix) or mimetypes.guess_type(f"file{suffix}")[0]
     return guess or "application/octet-stream"

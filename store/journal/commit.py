@@ -39,7 +39,7 @@ class Request(NamedTuple):
     """Whether to leave no commit when it changes nothing, as reruns of a sync or an import do."""
 
     @classmethod
-    def of(cls, tool: Tool) -> "Request":
+    def of(cls, tool: Tool) -> Request:
         arguments = tool.given()
         key = arguments.pop("idempotencyKey", None)
         return cls(tool.tool_name(), arguments, key)
@@ -94,7 +94,7 @@ class Journal:
                 _refuse_in_mirror(self.head, request)
                 result = rule(tx)
                 _require_within_project(tx)
-        except (BadInput, Forbidden, Unavailable):
+        except BadInput, Forbidden, Unavailable:
             raise
         except Refusal as refusal:
             fresh = Tx(self.db, self.head, caller, tx.now)

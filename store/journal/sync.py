@@ -29,9 +29,7 @@ PAGE_BYTES = 4 * 1024 * 1024
 _decode_deltas = msgspec.json.Decoder(list[Delta]).decode
 
 
-def bootstrap(
-    tracker: Tracker, caller: Caller, command: wire.Bootstrap
-) -> Generator[bytes, None, None]:
+def bootstrap(tracker: Tracker, caller: Caller, command: wire.Bootstrap) -> Generator[bytes]:
     """NDJSON in chunks of whole lines, all from one state. It holds the tracker until it ends."""
     admit(caller)
     with tracker.reading(caller) as tx:

@@ -102,14 +102,14 @@ class Caller(msgspec.Struct, frozen=True):
     """Whether its writes must stay inside that project."""
 
     @classmethod
-    def of(cls, actor: Actor) -> "Caller":
+    def of(cls, actor: Actor) -> Caller:
         """The actor in its natural role."""
         if actor.key == LEAD.key:
             return cls(actor, "lead")
         return cls(actor, _NATURAL_ROLES[actor.type])
 
     @classmethod
-    def named(cls, who: str) -> "Caller":
+    def named(cls, who: str) -> Caller:
         """`owner`, `lead` or a worker's name."""
         return cls.of({"owner": OWNER, "lead": LEAD}.get(who.strip().lower()) or worker(who))
 

@@ -4,6 +4,7 @@ import os
 import re
 from functools import cache
 from typing import Any
+lazy import hashlib
 
 UUID_PATTERN = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
 _VARIANT = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
@@ -16,8 +17,6 @@ def sha256(data: bytes) -> str:
 
 @cache
 def sha256_hasher() -> Any:
-    import hashlib  # Loading OpenSSL takes milliseconds that reads never need.
-
     return hashlib.sha256
 
 

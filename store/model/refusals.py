@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import Any
+lazy import difflib
 
 
 class Refusal(Exception):
@@ -60,7 +61,7 @@ class Damaged(Unavailable):
     default_reason = "store_damaged"
 
     @classmethod
-    def by(cls, file: str, cause: object, remedy: str | None = None) -> "Damaged":
+    def by(cls, file: str, cause: object, remedy: str | None = None) -> Damaged:
         remedy = remedy or "`muster restore FILE` brings back an export"
         return cls(f"{file} is damaged ({cause}); `muster doctor` says more, and {remedy}")
 
@@ -86,8 +87,6 @@ def from_reply(status: int, reply: dict[str, Any]) -> Refusal:
 
 
 def suggestion(name: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
-    import difflib  # Only a refusal pays for the import.
-
     by_lowercase = {choice.lower(): choice for choice in choices}
     near = difflib.get_close_matches(name.lower()[:100], by_lowercase, n=3, cutoff=cutoff)
     return f"did you mean {' or '.join(f'`{by_lowercase[n]}`' for n in near)}?" if near else ""

@@ -1,13 +1,12 @@
 """What every struct that leaves the process has in common."""
 
 from itertools import repeat
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from store.model.refusals import BadInput
 
-T = TypeVar("T")
 Json = dict[str, Any]
 
 _SORTING = msgspec.json.Encoder(order="sorted")
@@ -20,7 +19,7 @@ class Shape(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
     """
 
 
-def always(default: T) -> T:
+def always[T](default: T) -> T:
     """A default that is written out, for fields that readers expect even when null or empty."""
     # msgspec omits only plain defaults, never the product of a custom factory.
     factory: Any = default.copy if isinstance(default, list) else repeat(default).__next__

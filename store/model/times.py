@@ -54,7 +54,7 @@ def lower_bound(argument: str, text: str, current: str) -> str:
             parts = zip(ago.groups("0"), _AGO_SECONDS, strict=True)
             return shifted(current, seconds=-sum(float(n) * unit for n, unit in parts))
         return stamp(datetime.fromisoformat(text))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise Refusal(
             f"`{argument}` cannot be `{text}`; use a date (2026-03-01), "
             "a time (2026-03-01T09:00:00Z) or a negative duration (-P1D, -PT2H)"

@@ -118,7 +118,7 @@ def read_bytes(root: Path) -> bytes | None:
     try:
         with open(f"{root}/{FILE}", "rb", buffering=0) as file:
             return file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES + 1))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     except OSError as error:
         raise _unreadable(root / FILE, str(error.strerror)) from None

@@ -4,6 +4,8 @@ import re
 from datetime import datetime, timedelta
 from typing import Literal
 
+lazy from dateutil import parser
+
 from store.model.refusals import BadInput
 
 Order = Literal["dmy", "mdy"]
@@ -78,8 +80,6 @@ class Dates:
             return self._parse_freely(text[:100])
 
     def _parse_freely(self, text: str) -> datetime:
-        from dateutil import parser  # Slow to import, and rarely needed.
-
         day_first = self._order == "dmy" and bool(_YEAR_LAST.match(text))
         # dateutil would read GMT+2 as POSIX does: two hours behind.
         text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)", "", text)

@@ -16,7 +16,7 @@ class Silence(NamedTuple):
     """Whether the other end may have acted on it."""
 
     @classmethod
-    def of(cls, error: httpx.HTTPError) -> "Silence":
+    def of(cls, error: httpx.HTTPError) -> Silence:
         never_connected = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
         return cls(str(error) or type(error).__name__, not never_connected)
 

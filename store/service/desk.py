@@ -12,6 +12,7 @@ from store.model.actors import Caller, Role
 from store.service import routed, tokens
 from store.tools import catalog
 from store.tools.tool import Tool
+lazy from store.providers.routing import dispatch
 
 MODULES = (
     *catalog.MODULES,
@@ -48,8 +49,6 @@ class Desk:
             tool = catalog.parse(name, arguments, MODULES)
             catalog.admit(caller, tool)
             if is_routed and (any(directions) or self._could_be_elsewhere()):
-                from store.providers.routing import dispatch
-
                 routed_call = dispatch.prepare(host, tool, *directions)
         if routed_call:
             return routed_call()

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import re
 from collections.abc import AsyncGenerator, Callable
-from typing import Annotated, TypeVar
+from typing import Annotated
 from urllib.parse import quote
 
 import msgspec
@@ -25,8 +25,6 @@ from store.service import web
 from store.service.desk import Desk
 from store.service.service import Visitor
 from store.tools.tool import READERS, Count, Ref
-
-T = TypeVar("T")
 
 QUESTION_BYTES = 128 * 1024
 PIECE_BYTES = 2 * 1024 * 1024
@@ -150,7 +148,7 @@ async def download(request: Request) -> Response:
     pieces = _pieces(request, visitor, record, span)
     first = await anext(pieces, b"")
 
-    async def body() -> AsyncGenerator[bytes, None]:
+    async def body() -> AsyncGenerator[bytes]:
         yield first
         try:
             async for piece in pieces:
@@ -163,7 +161,7 @@ async def download(request: Request) -> Response:
 
 async def _pieces(
     request: Request, visitor: Visitor, record: Evidence, span: range
-) -> AsyncGenerator[bytes, None]:
+) -> AsyncGenerator[bytes]:
     """No thread or transaction waits for a slow reader. A whole blob is checked before its end."""
     digest = hashlib.sha256()
 
@@ -201,13 +199,13 @@ async def _reader(request: Request) -> Visitor:
     return visitor
 
 
-async def _at_shelf(request: Request, visitor: Visitor, job: Callable[[LocalShelf], T]) -> T:
+async def _at_shelf[T](request: Request, visitor: Visitor, job: Callable[[LocalShelf], T]) -> T:
     return await web.service_of(request).workers.read(
         lambda desk: job(LocalShelf(desk.tracker, visitor.caller, desk.home.folder))
     )
 
 
-async def _uploading(request: Request, visitor: Visitor, job: Callable[[Uploads], T]) -> T:
+async def _uploading[T](request: Request, visitor: Visitor, job: Callable[[Uploads], T]) -> T:
     def at(desk: Desk) -> T:
         blobs = blobs_of(desk.tracker.db, desk.home.folder)
         return job(Uploads(desk.tracker, visitor.caller, blobs))
@@ -226,7 +224,7 @@ async def _filters(request: Request) -> Json:
     return {"issueId" if name in ("issue", "issueKey") else name: v for name, v in fields.items()}
 
 
-async def _asked(request: Request, kind: type[T]) -> T:
+async def _asked[T](request: Request, kind: type[T]) -> T:
     return _shaped(await _fields(request), kind)
 
 
@@ -237,7 +235,7 @@ async def _fields(request: Request) -> Json:
     return {name: _clean(value) for name, value in request.query_params.items()}
 
 
-def _shaped(fields: Json, kind: type[T]) -> T:
+def _shaped[T](fields: Json, kind: type[T]) -> T:
     try:
         return msgspec.convert(fields, kind, strict=False)
     except msgspec.ValidationError as error:

@@ -5,6 +5,7 @@ import os
 from base64 import b64decode
 from pathlib import Path
 from typing import Annotated
+lazy import tempfile
 
 from msgspec import UNSET, Meta
 
@@ -17,6 +18,7 @@ from store.model.refusals import BadInput, Forbidden, Refusal
 from store.model.shape import Json, as_json
 from store.model.workflow import EvidenceType
 from store.tools.tool import WRITERS, Count, Key, Opt, Ref, require
+lazy from store.providers.git.workplace import Workplace, checked_about
 
 FilePath = Annotated[str, Meta(min_length=1, max_length=4096)]
 
@@ -65,8 +67,6 @@ class EvidencePush(HostTool, kw_only=True):
         return as_json(reference_to(record, self.type or None))
 
     def _about(self, host: Host, file: Path | None) -> About:
-        from store.providers.git.workplace import Workplace, checked_about
-
         said = {name: value for name, value in self.given().items() if name in _DESCRIBING}
         said |= {"issueKey": self.issue_id} if self.issue_id else {}
         if self.text is not UNSET:
@@ -124,10 +124,6 @@ class EvidenceList(reading.EvidenceSearch, kw_only=True):
 
 def _local_path(host: Host, written: str, instead: str) -> Path:
     """The server may see more of the disk than the agent that it serves, and must not lend that."""
-    import tempfile
-
-    from store.providers.git.workplace import Workplace
-
     if host.cwd is None:
         raise Forbidden(f"a remote caller cannot name a path on this machine; {instead}")
     path = Path(os.path.realpath(host.cwd / os.path.expanduser(written)))

@@ -18,6 +18,7 @@ from store.providers.linear.jobs import Job
 from store.service.desk import Desk
 from store.service.service import Service
 from store.service.web import read_body, read_json, reply, service_of, visitor_of
+lazy from store.providers.linear.cutover import cut_over, switch_back
 
 LOOK_SECONDS = 1.0
 """How soon it notices what other processes have left to do."""
@@ -55,8 +56,6 @@ async def cutover(request: Request) -> Response:
         raise BadInput("give either `scratch` or `switchBack`")
 
     def move(desk: Desk) -> Json:
-        from store.providers.linear.cutover import cut_over, switch_back
-
         live, folder = desk.tracker, desk.home.folder
         if asked.scratch:
             return cut_over(live, folder, asked.project, asked.scratch, dry_run=asked.dry_run)

@@ -9,12 +9,14 @@ from typing import Any
 from starlette.requests import Request
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
+lazy from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from store.model import limits
 from store.model.actors import Role
 from store.model.shape import Json
 from store.service.service import Service, Visitor
 from store.service.web import service_of, visitor_of
+lazy from store.service.mcp_server import create_server
 
 
 class Endpoint:
@@ -47,10 +49,6 @@ class Endpoint:
 
     async def _run(self) -> None:
         await asyncio.to_thread(import_module, "store.service.mcp_server")
-        from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-
-        from store.service.mcp_server import create_server
-
         # The service's own guard has checked Host and Origin.
         manager = StreamableHTTPSessionManager(
             create_server(self),

@@ -67,7 +67,7 @@ async def serve_on_stdio(counter: Counter, prefix: str) -> None:
     try:
         async with stdio_server(stdio, stdio) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
-    except* (OSError, anyio.BrokenResourceError):
+    except* OSError, anyio.BrokenResourceError:
         pass  # The agent has gone.
 
 

@@ -10,6 +10,8 @@ from store.model.refusals import BadInput
 from store.model.shape import Json
 from store.tools import catalog
 from store.tools.tool import Tool, Write
+lazy from store.providers import conventions
+lazy from store.providers.conventions import places
 
 _CONVENTION = ".muster/tracking.json"
 _ANY_CHOICE = (
@@ -72,8 +74,6 @@ def repo_for_a_service(cwd: Path) -> str | None:
     """
     if not _is_under_a_convention(str(cwd)):
         return None
-    from store.providers import conventions
-
     found = conventions.find(cwd)
     return found.root.name if found and found.convention.backend != "builtin" else None
 
@@ -90,6 +90,4 @@ def _is_under_a_convention(start: str) -> bool:
 
 
 def _main_checkout_has_one(start: Path) -> bool:
-    from store.providers.conventions import places  # Only a linked worktree needs it.
-
     return any(os.path.lexists(root / _CONVENTION) for root in places(start.resolve()))

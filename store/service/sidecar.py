@@ -10,19 +10,23 @@ import sys
 import threading
 from contextlib import suppress
 from typing import Self
+lazy import logging
 
 import msgspec
 
 from store.home import Home
 from store.model.refusals import Damaged, Refusal, Unavailable
 from store.model.shape import Json, encode
+lazy from store.service import tokens
+lazy from store.service.server import Server, listen
+lazy from store.service.service import Service
 
 LOG = "service.log"
 STOP_SECONDS = 2
 
 
 class Sidecar:
-    _child: "subprocess.Popen[bytes]"
+    _child: subprocess.Popen[bytes]
     _report: Json | None
     """What the child said as it started, once that has been read."""
 
@@ -92,12 +96,6 @@ class Sidecar:
 
 
 def _serve_parent() -> None:
-    import logging
-
-    from store.service import tokens
-    from store.service.server import Server, listen
-    from store.service.service import Service
-
     home, secret = Home.from_environment(), tokens.new_secret()
     try:
         server = Server(Service(home, owner_secret=secret), listen())

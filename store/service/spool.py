@@ -18,10 +18,10 @@ from store.service.workers import Workers
 CHUNK_BYTES = 256 * 1024
 MEMORY_BYTES = 1024 * 1024
 
-Producer = Callable[[Desk], Generator[bytes, None, None]]
+Producer = Callable[[Desk], Generator[bytes]]
 
 
-async def spooled(workers: Workers, produce: Producer) -> AsyncGenerator[bytes, None]:
+async def spooled(workers: Workers, produce: Producer) -> AsyncGenerator[bytes]:
     loop, lock, progress = asyncio.get_running_loop(), threading.Lock(), asyncio.Event()
     file = SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115
 
@@ -59,7 +59,7 @@ async def spooled(workers: Workers, produce: Producer) -> AsyncGenerator[bytes, 
             file.close()
 
 
-def _append(file: "SpooledTemporaryFile[bytes]", chunk: bytes) -> None:
+def _append(file: SpooledTemporaryFile[bytes], chunk: bytes) -> None:
     try:
         file.seek(0, os.SEEK_END)
         file.write(chunk)

@@ -27,7 +27,7 @@ SUBSCRIBE_SECONDS = 10
 """How long a WebSocket may take to say what it wants."""
 LEAST_HEARTBEAT_SECONDS = 0.1
 
-Chunks = AsyncGenerator[bytes, None]
+Chunks = AsyncGenerator[bytes]
 
 
 async def dispatch(request: Request) -> Response:
@@ -70,7 +70,7 @@ def _envelope(result: object) -> Json:
 async def _bootstrap(
     service: Service, caller: Caller, command: wire.Bootstrap, raw: bool
 ) -> Chunks:
-    def produce(desk: Desk) -> Generator[bytes, None, None]:
+    def produce(desk: Desk) -> Generator[bytes]:
         chunks = sync.bootstrap(desk.tracker, caller, command)
         yield from chunks if raw else _enveloped(chunks)
 
@@ -80,7 +80,7 @@ async def _bootstrap(
                 yield chunk
 
 
-def _enveloped(chunks: Generator[bytes, None, None]) -> Generator[bytes, None, None]:
+def _enveloped(chunks: Generator[bytes]) -> Generator[bytes]:
     """The lines as one JSON string inside the envelope, without ever holding them all."""
     empty = msgspec.json.encode(_envelope({"outcome": "bootstrap", "ndjson": ""}))
     opening, ending = empty[:-3], empty[-3:]

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from starlette.requests import ClientDisconnect, HTTPConnection, Request
@@ -13,8 +13,6 @@ from store.model import limits
 from store.model.refusals import BadInput, Refusal, Unauthenticated
 from store.service.service import Service, Visitor
 from store.tools import catalog
-
-T = TypeVar("T")
 
 NDJSON = "application/x-ndjson"
 
@@ -47,11 +45,11 @@ async def read_body(request: Request, limit: int = limits.REQUEST_BYTES) -> byte
     return bytes(body)
 
 
-async def read_json(request: Request, kind: type[T], limit: int = limits.REQUEST_BYTES) -> T:
+async def read_json[T](request: Request, kind: type[T], limit: int = limits.REQUEST_BYTES) -> T:
     return decode(await read_body(request, limit), kind)
 
 
-def decode(body: bytes, kind: type[T]) -> T:
+def decode[T](body: bytes, kind: type[T]) -> T:
     if catalog.holds_nul(body):
         raise BadInput("the request holds a NUL character; remove it")
     try:
@@ -75,7 +73,7 @@ def refuse(refusal: Refusal, /, **more: Any) -> Response:
     return response
 
 
-async def while_connected(connection: Request | WebSocket, work: Coroutine[Any, Any, T]) -> T:
+async def while_connected[T](connection: Request | WebSocket, work: Coroutine[Any, Any, T]) -> T:
     """Await something slow, and give it up if the client leaves. The body must have been read."""
 
     async def departure() -> None:

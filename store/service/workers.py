@@ -5,12 +5,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
 
 from store.db.database import WouldWait
 from store.service.desk import Desk
-
-T = TypeVar("T")
 
 READING_THREADS = 16
 OTHER_THREADS = 32
@@ -28,26 +25,26 @@ class Workers:
         self._other = ThreadPoolExecutor(OTHER_THREADS, "working")
         self._writes = 0
 
-    async def glance(self, job: Callable[[Desk], T]) -> T:
+    async def glance[T](self, job: Callable[[Desk], T]) -> T:
         """Read a row or two. From a local file, that is quicker than waking a thread."""
         return self._at_a_desk(job) if self._is_local and self._idle else await self.read(job)
 
-    def read(self, job: Callable[[Desk], T]) -> asyncio.Future[T]:
+    def read[T](self, job: Callable[[Desk], T]) -> asyncio.Future[T]:
         """Run a job that only reads, and is soon over."""
         return asyncio.get_running_loop().run_in_executor(self._reading, self._at_a_desk, job)
 
-    def run(self, job: Callable[[Desk], T]) -> asyncio.Future[T]:
+    def run[T](self, job: Callable[[Desk], T]) -> asyncio.Future[T]:
         """Run a job that may write, use the network or take long."""
         return asyncio.get_running_loop().run_in_executor(self._other, self._at_a_desk, job)
 
-    async def try_reading(self, job: Callable[[Desk], T]) -> T:
+    async def try_reading[T](self, job: Callable[[Desk], T]) -> T:
         """As `read`, for a job that may turn out to need the lock or the network."""
         try:
             return await self.read(partial(_briefly, job, 0))
         except WouldWait:
             return await self.run(job)
 
-    async def try_writing(self, job: Callable[[Desk], T]) -> T:
+    async def try_writing[T](self, job: Callable[[Desk], T]) -> T:
         """As `run`, but a write with no rival is done in place, which is a fifth quicker.
 
         Whoever arrives meanwhile waits for that one write, never for a queue of them.
@@ -59,7 +56,7 @@ class Workers:
         finally:
             self._writes -= 1
 
-    async def try_in_place(self, job: Callable[[Desk], T], patience: float = 0) -> T:
+    async def try_in_place[T](self, job: Callable[[Desk], T], patience: float = 0) -> T:
         """As `run`, but only if it needs the network, or the lock stays taken for that long."""
         if self._is_local and self._idle:
             with suppress(WouldWait):
@@ -72,7 +69,7 @@ class Workers:
         while self._idle:
             self._idle.pop().tracker.close()
 
-    def _at_a_desk(self, job: Callable[[Desk], T]) -> T:
+    def _at_a_desk[T](self, job: Callable[[Desk], T]) -> T:
         try:
             desk = self._idle.pop()
         except IndexError:
@@ -83,7 +80,7 @@ class Workers:
             self._idle.append(desk)
 
 
-def _briefly(job: Callable[[Desk], T], patience: float, desk: Desk) -> T:
+def _briefly[T](job: Callable[[Desk], T], patience: float, desk: Desk) -> T:
     desk.tracker.db.patience = patience
     try:
         return job(desk)

@@ -115,7 +115,7 @@ def holds_nul(json: bytes) -> bool:
 
 
 @cache
-def _decoder(kind: type[Tool]) -> "msgspec.json.Decoder[Tool]":
+def _decoder(kind: type[Tool]) -> msgspec.json.Decoder[Tool]:
     return msgspec.json.Decoder(kind)
 
 

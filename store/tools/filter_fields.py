@@ -23,6 +23,7 @@ from store.model.refusals import Refusal
 from store.model.workflow import Cycle
 from store.tools import cycle_rules, lookup
 from store.tools.context import Tx
+lazy from store.tools import ready
 
 Choices = dict[str, list[Any]]
 """A name that can be typed → what it stands for: column values, or tests."""
@@ -56,8 +57,6 @@ def _grouped(pairs: Iterable[tuple[str, Any]]) -> Choices:
 
 
 def _states(tx: Tx) -> Choices:
-    from store.tools import ready  # Only a filter with `is:` need load it.
-
     by_category = _grouped((status.type, status.id) for status in tx.find(IssueStatus))
     tests = {
         "open": OPEN,

@@ -14,6 +14,7 @@ from store.tools import cycle_rules, issue_views, lookup, snapshots
 from store.tools.context import Tx
 from store.tools.paging import Dated
 from store.tools.tool import Opt, Priority, Query, Ref, Refs, Tool, filled
+lazy from store.tools import filters, releases
 
 EXCERPT_CHARS = 120
 
@@ -67,13 +68,9 @@ class _IssueListing(Dated, kw_only=True):
         elif self.state:
             query.columns["status_id"] = _statuses_named(tx, self.state)
         if self.release:
-            from store.tools import releases  # Most calls name none, and need not load it.
-
             shipped = "id IN (SELECT value FROM release_issues WHERE release_issues.id = ?)"
             query.conditions.append(Sql(shipped, (releases.find(tx, self.release).id,)))
         if self.filter:
-            from store.tools import filters  # Most calls have none, and need not load it.
-
             filters.narrow(tx, query, self.filter)
         return query
 

@@ -1,11 +1,9 @@
 """Turns what a caller wrote (a UUID, a key, a name) into a record, or says what would work."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 from msgspec import UnsetType
 
-from store.db.tables import R
 from store.model.ids import is_uuid
 from store.model.records import (
     Document,
@@ -15,6 +13,7 @@ from store.model.records import (
     Milestone,
     Project,
     ProjectStatus,
+    Record,
     Team,
     User,
 )
@@ -22,10 +21,8 @@ from store.model.refusals import Refusal, unknown
 from store.tools.context import Tx
 from store.tools.defaults import LOCAL_TEAM
 
-S = TypeVar("S", IssueStatus, ProjectStatus)
 
-
-def by_id(tx: Tx, kind: type[R], record_id: str) -> R:
+def by_id[R: Record](tx: Tx, kind: type[R], record_id: str) -> R:
     if record := tx.get(kind, record_id.lower()):
         return record
     raise unknown(kind.model.replace("_", " "), record_id, hint="give its UUID")
@@ -87,11 +84,11 @@ def assignable_user(tx: Tx, reference: str) -> User:
     return tx.me() if reference.strip().lower() == "me" else user(tx, reference)
 
 
-def statuses(tx: Tx, kind: type[S]) -> list[S]:
+def statuses[S: (IssueStatus, ProjectStatus)](tx: Tx, kind: type[S]) -> list[S]:
     return sorted(tx.find(kind), key=lambda each: (each.position, each.name))
 
 
-def status(tx: Tx, kind: type[S], reference: str) -> S:
+def status[S: (IssueStatus, ProjectStatus)](tx: Tx, kind: type[S], reference: str) -> S:
     """By UUID or name, or else the first of that category."""
     if is_uuid(reference) and (found := tx.get(kind, reference.lower())):
         return found
@@ -130,14 +127,14 @@ def document(tx: Tx, reference: str) -> Document:
     return _only("document", reference, named, list, "list_documents gives ids and slugs")
 
 
-def _matching(
+def _matching[R: Record](
     reference: str, among: list[R], names: Callable[[R], Iterable[str | None]]
 ) -> list[R]:
     wanted = reference.strip().lower()
     return [each for each in among if any(n and n.lower() == wanted for n in names(each))]
 
 
-def _only(
+def _only[R: Record](
     kind: str, reference: str, found: list[R], choices: Callable[[], list[str]], hint: str = ""
 ) -> R:
     if not found:

@@ -2,22 +2,18 @@
 
 import binascii
 from collections.abc import Callable, Iterable, Sequence
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import UNSET, Meta
 
 from store.db.database import Sql, joined
-from store.db.tables import R
 from store.model import times
-from store.model.records import Authored
+from store.model.records import Authored, Record
 from store.model.refusals import Refusal
 from store.model.shape import Json, canonical
 from store.tools.context import Tx
 from store.tools.tool import Limit, Opt, OrderBy, Ref, Tool
-
-T = TypeVar("T")
-A = TypeVar("A", bound=Authored)
 
 
 class Paged(Tool, kw_only=True):
@@ -32,14 +28,14 @@ class Paged(Tool, kw_only=True):
             mark, position = msgspec.json.decode(binascii.a2b_base64(self.cursor))
             if mark == self._mark(position):
                 return msgspec.convert(position, shape)
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             pass
         raise Refusal(
             f"this cursor is not from {self.tool_name()} with these filters; "
             "repeat the same arguments, or start again without a cursor"
         )
 
-    def page(
+    def page[T](
         self, name: str, found: Sequence[T], position: Callable[[T], Any], view: Callable[[T], Any]
     ) -> Json:
         """`found` holds one row more than the limit if there is another page."""
@@ -51,7 +47,7 @@ class Paged(Tool, kw_only=True):
             page["cursor"] = binascii.b2a_base64(cursor, newline=False).decode()
         return page
 
-    def page_of_all(
+    def page_of_all[T](
         self,
         name: str,
         items: Iterable[T],
@@ -63,7 +59,7 @@ class Paged(Tool, kw_only=True):
         rest = sorted((i for i in items if after is None or key(i) < after), key=key, reverse=True)
         return self.page(name, rest[: self.limit + 1], key, view)
 
-    def page_newest_first(
+    def page_newest_first[R: Record](
         self,
         tx: Tx,
         name: str,
@@ -118,7 +114,7 @@ class Dated(Ordered, kw_only=True):
         tests = [Sql(f"{column} >= ?", (bound,)) for column, bound in self.since(tx).items()]
         return tests if self.include_archived else [*tests, Sql("archived = 0")]
 
-    def within_dates(self, tx: Tx, records: Iterable[A]) -> list[A]:
+    def within_dates[A: Authored](self, tx: Tx, records: Iterable[A]) -> list[A]:
         bounds = self.since(tx).items()
         return [
             record

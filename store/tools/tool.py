@@ -6,7 +6,7 @@ validation. `UNSET` means that an argument was left out, which is not the same a
 
 import re
 from functools import cache
-from typing import Annotated, Any, ClassVar, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
@@ -17,8 +17,7 @@ from store.model.ids import UUID_PATTERN
 from store.model.refusals import Refusal
 from store.tools.context import Tx
 
-T = TypeVar("T")
-Opt: TypeAlias = T | UnsetType
+type Opt[T] = T | UnsetType
 
 Ref = Annotated[str, Meta(min_length=1, max_length=512)]
 Refs = Annotated[list[Ref], Meta(max_length=limits.LIST_ITEMS)]

@@ -98,7 +98,7 @@ class Crowd:
                             command = command | cursor
                         if len(heard) >= total:
                             return heard
-            except (OSError, WebSocketException):
+            except OSError, WebSocketException:
                 pass
             self.retries["tail"] += 1
             await asyncio.sleep(0.2)

@@ -1,7 +1,7 @@
 """The keys that edit issues. They work on every screen that has an issue selected."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from rich.text import Text
 
@@ -19,9 +19,8 @@ from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.tools import delivery, issue_views
 from store.tools.context import Tx
-
-if TYPE_CHECKING:
-    from app.tui.workspace import Call
+lazy from app.tui.issues.detail import evidence, related
+lazy from app.tui.workspace import Call
 
 ONLY_READ = ("history", "related", "copy_key")
 ON_ONE_ISSUE = ("edit", "reply", "new_child", "history", "related")
@@ -133,8 +132,6 @@ class IssueEditing(IssueWriting):
 
     def _confirm_completion(self, issues: Sequence[Issue], status: IssueStatus) -> None:
         """The owner vouches for the evidence shown here, and for no later bundle."""
-        from app.tui.issues.detail import evidence
-
         with self.workspace.reading() as tx:
             bundles = {issue.id: issue_views.current_bundle(tx, issue) for issue in issues}
             bare = [issue for issue in issues if bundles[issue.id] is None]
@@ -206,8 +203,6 @@ class IssueEditing(IssueWriting):
         self.app.open_dialog(Checklist(title, options, apply, ticked=ticked, placeholder=SEARCHING))
 
     def action_related(self) -> None:
-        from app.tui.issues.detail import related
-
         [issue] = self.selected()
         with self.workspace.reading() as tx:
             options = [

@@ -1,6 +1,6 @@
 """The line above the issues: the filter, and what else shapes the view."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -13,9 +13,7 @@ from app.tui.widgets.inputs import LineInput
 from app.tui.widgets.painted import Line
 from app.tui.workspace import Workspace
 from store.tools import filters
-
-if TYPE_CHECKING:
-    from app.tui.issues.pane import IssuesPane
+lazy from app.tui.issues.pane import IssuesPane
 
 EXAMPLE = "No filter. Try is:open p:urgent label:api @lark timeout"
 
@@ -36,7 +34,7 @@ class _Completions(Suggester):
 class FilterInput(LineInput):
     ACTIONS: ClassVar[tuple[Actions, ...]] = (FILTERING,)
 
-    def __init__(self, pane: "IssuesPane") -> None:
+    def __init__(self, pane: IssuesPane) -> None:
         super().__init__(pane.view.filter, EXAMPLE)
         self.pane = pane
         self.suggester = self.completions = _Completions(pane.workspace)
@@ -81,7 +79,7 @@ class FilterInput(LineInput):
 
 
 class FilterBar(Horizontal):
-    def __init__(self, pane: "IssuesPane") -> None:
+    def __init__(self, pane: IssuesPane) -> None:
         super().__init__()
         self.input = FilterInput(pane)
         self.summary = Line()

@@ -1,6 +1,6 @@
 """The actions that change which issues are shown, and the views that the owner has saved."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -12,15 +12,13 @@ from app.tui.issues.actions import BROWSING
 from app.tui.issues.view import BUILT_IN, GROUPINGS, OPEN, SORTS, View
 from store.model.ledger import UNPROJECTED
 from store.model.refusals import Refusal
-
-if TYPE_CHECKING:
-    from app.tui.issues.pane import IssuesPane
+lazy from app.tui.issues.pane import IssuesPane
 
 
 class ViewMenus:
     ACTIONS: ClassVar[tuple[Actions, ...]] = (BROWSING,)
 
-    def __init__(self, pane: "IssuesPane") -> None:
+    def __init__(self, pane: IssuesPane) -> None:
         self.pane = pane
 
     @property

@@ -1,7 +1,7 @@
 """The keys that write text: new issues, descriptions, comments, and bringing old text back."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from app.tui.dialogs.picker import Choice, Picker
 from app.tui.dialogs.prompts import Reader
@@ -15,10 +15,9 @@ from store.model.workflow import Event
 from store.tools.context import Tx
 from store.tools.issue_views import name_of
 from syncclient.replica import Edit
-
-if TYPE_CHECKING:
-    from app.tui.app import MusterApp
-    from app.tui.dialogs.composer import Draft
+lazy from app.tui.app import MusterApp
+lazy from app.tui.dialogs.composer import Composer, Draft
+lazy from app.tui.issues.timeline import commenter
 
 
 def named(issues: Sequence[Issue]) -> str:
@@ -43,7 +42,7 @@ def earlier_versions(tx: Tx, issue: Issue) -> list[Version]:
 
 
 class IssueWriting:
-    def __init__(self, app: "MusterApp") -> None:
+    def __init__(self, app: MusterApp) -> None:
         self.app = app
         self.workspace = app.workspace
 
@@ -58,12 +57,10 @@ class IssueWriting:
         self,
         heading: str,
         name: str,
-        then: "Callable[[Draft], object]",
+        then: Callable[[Draft], object],
         start: Json | None = None,
         **options: Any,
     ) -> None:
-        from app.tui.dialogs.composer import Composer, Draft  # The text area is slow to import.
-
         self.app.open_dialog(Composer(heading, name, then, start=Draft(**start or {}), **options))
 
     def action_new(self) -> None:
@@ -78,7 +75,7 @@ class IssueWriting:
         self._create(f"New sub-issue of {parent.identifier}", parent.title, **place)
 
     def _create(self, heading: str, context: str = "", /, **place: str | None) -> None:
-        def create(draft: "Draft") -> None:
+        def create(draft: Draft) -> None:
             if not (draft.title or "").strip():
                 raise Refusal("give the issue a title")
             given = {"title": draft.title, "description": draft.body, **place}
@@ -94,7 +91,7 @@ class IssueWriting:
     def action_edit(self) -> None:
         [issue] = self.selected()
 
-        def save(draft: "Draft") -> None:
+        def save(draft: Draft) -> None:
             shown = {
                 "title": one_line(draft.seen["title"]),
                 "description": plain(draft.seen["description"]),
@@ -115,7 +112,7 @@ class IssueWriting:
     def action_comment(self) -> None:
         issues = self.selected()
 
-        def post(draft: "Draft") -> None:
+        def post(draft: Draft) -> None:
             calls = [("save_comment", {"issueId": i.id, "body": _filled(draft)}) for i in issues]
             self.app.edit(f"{named(issues)}: comment added", *calls)
 
@@ -124,8 +121,6 @@ class IssueWriting:
         self._compose(heading, f"comment:{name}", post, verb="post", context=title)
 
     def action_reply(self) -> None:
-        from app.tui.issues.timeline import commenter
-
         [issue] = self.selected()
         with self.workspace.reading() as tx:
             comments = tx.find(Comment, "target_id = ? ORDER BY created_at DESC", issue.id)
@@ -136,7 +131,7 @@ class IssueWriting:
             raise Refusal(f"{issue.identifier} has no comments to reply to")
 
         def reply_to(comment: Comment) -> None:
-            def post(draft: "Draft") -> None:
+            def post(draft: Draft) -> None:
                 reply = {"issueId": issue.id, "parentId": comment.parent_id or comment.id}
                 call = ("save_comment", reply | {"body": _filled(draft)})
                 self.app.edit(f"{issue.identifier}: reply added", call)
@@ -175,7 +170,7 @@ def _replaced(event: Event, now: str) -> str:
     return f"replaced by {event.actor.label} {since(event.at, now)}"
 
 
-def _filled(draft: "Draft") -> str:
+def _filled(draft: Draft) -> str:
     if not draft.body.strip():
         raise Refusal("write something first")
     return draft.body

@@ -23,6 +23,7 @@ from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.model.workflow import Ask, AskPurpose
 from store.tools.context import Tx
+lazy from app.tui.dialogs.composer import Composer, Draft
 
 TAKE_BACK_SECONDS = 5
 
@@ -150,8 +151,6 @@ class MailboxPane(SplitPane):
         self._answer(self.ask, "proceed", _option(self.ask, 0))
 
     def action_send_back(self) -> None:
-        from app.tui.dialogs.composer import Composer, Draft
-
         ask = self.ask
         title, placeholder, said = _IN_WORDS[ask.purpose]
 

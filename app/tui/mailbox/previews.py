@@ -6,7 +6,7 @@ from base64 import b64decode
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from store.evidence.blobs import FolderBlobs
 from store.evidence.reading import PREVIEW_BYTES, media_type
@@ -15,9 +15,8 @@ from store.files import explaining_faults, make_private_folder, read_file, write
 from store.model.ids import sha256
 from store.model.refusals import Refusal
 from store.model.workflow import Evidence, EvidenceType
-
-if TYPE_CHECKING:
-    from app.tui.app import MusterApp
+lazy from app.tui.app import MusterApp
+lazy from syncclient.evidence import RemoteShelf
 
 KEEP_SECONDS = 30 * 86400
 MOST_IN_MEMORY = 200
@@ -51,7 +50,7 @@ class Exhibit(NamedTuple):
 
 
 class Previews:
-    def __init__(self, app: "MusterApp", on_arrival: Callable[[], object]) -> None:
+    def __init__(self, app: MusterApp, on_arrival: Callable[[], object]) -> None:
         self._app, self._on_arrival = app, on_arrival
         self._link = app.workspace.link
         self._local = FolderBlobs(app.workspace.home.evidence)
@@ -108,8 +107,6 @@ class Previews:
         return read_file(path)
 
     def _remote(self) -> Shelf:
-        from syncclient.evidence import RemoteShelf  # It brings in the HTTP client.
-
         if self._link.state != "live":
             raise Refusal("you are offline, and it has not been fetched yet")
         return RemoteShelf(self._link.connected())

@@ -16,6 +16,7 @@ from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.tools.context import Tx
 from syncclient.entry import Entry
+lazy from app.tui.dialogs.composer import Composer, Draft
 
 MINE, BETWEEN, THEIRS = "<<<<<<< mine", "=======", ">>>>>>> theirs"
 
@@ -61,7 +62,6 @@ def amending(
         return Picker(title, offered, send, current=mine, remark=note)
     if field in _SHORT:
         return Prompt(title, send_typed, value=mine or "", note=note, verb="resend")
-    from app.tui.dialogs.composer import Composer, Draft
 
     def save(draft: Draft) -> None:
         if {MINE, THEIRS} & set(draft.body.split("\n")):

@@ -103,7 +103,7 @@ def _fate(tx: Tx, entry: Entry, is_online: bool) -> str:
     return "It goes in a moment." if entry.state == "queued" else "It is on its way to the store."
 
 
-def _comparison(tx: Tx, entry: Entry, conflict: Json) -> "SideBySide":
+def _comparison(tx: Tx, entry: Entry, conflict: Json) -> SideBySide:
     field, by = conflict["field"], one_line(outbox_words.set_by(conflict, ", by "))
     name = outbox_words.field_name(field)
     mine, theirs = (

@@ -26,6 +26,7 @@ from store.model.records import Issue, Project
 from store.model.workflow import Run
 from store.tools import ready
 from store.tools.context import Tx
+lazy from app.tui.dialogs.composer import Composer, Draft
 
 HEAD_OF_QUEUE = 100
 NEXT_FRAME = 0.016
@@ -188,8 +189,6 @@ class ReadyPane(TwinPane):
         self.muster.open_dialog(Confirm(f"Release {whose}?", text, release, verb="release"))
 
     def action_steer(self) -> None:
-        from app.tui.dialogs.composer import Composer, Draft
-
         require_online(self.muster)
         run = self._run
 

@@ -1,7 +1,7 @@
 """The base of widgets that draw their own lines from Rich text."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from rich.console import RenderableType
 from rich.segment import Segment
@@ -12,15 +12,13 @@ from textual.widget import Widget
 
 from app.tui import theme
 from app.tui.text import one_line
-
-if TYPE_CHECKING:
-    from app.tui.app import MusterApp
+lazy from app.tui.app import MusterApp
 
 
 class InMuster(Widget):
     @property
-    def muster(self) -> "MusterApp":
-        return cast("MusterApp", self.app)
+    def muster(self) -> MusterApp:
+        return cast(MusterApp, self.app)
 
 
 class Painted(InMuster):

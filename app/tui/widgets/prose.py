@@ -7,6 +7,7 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
 from app.tui.text import plain
+lazy from app.tui.widgets.markdown import Markdown
 
 PIECE_CHARS = 1_500
 
@@ -16,8 +17,6 @@ class Prose:
     source: str
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        from app.tui.widgets.markdown import Markdown  # Slow to import, so not before it shows.
-
         for number, piece in enumerate(_pieces(plain(self.source))):
             if number:
                 yield Text()

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -13,8 +13,6 @@ from store.providers import conventions
 from store.providers.git.repository import Repository
 from store.providers.git.shipping import DEFAULT_LANE, ReleaseSync
 from store.providers.git.versions import read_versions
-
-T = TypeVar("T")
 
 DEFAULT_ROOTS = ("docs/testing",)
 
@@ -78,7 +76,7 @@ def checked_about(fields: dict[str, Any]) -> About:
     return _checked(fields, About, "describe the evidence so")
 
 
-def _checked(value: object, shape: type[T], doing: str) -> T:
+def _checked[T](value: object, shape: type[T], doing: str) -> T:
     """As a service would read it, so that a local store takes no more than a remote one."""
     try:
         return msgspec.json.decode(msgspec.json.encode(value), type=shape)

@@ -2,7 +2,7 @@
 
 import os
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import httpx
 import msgspec
@@ -14,8 +14,6 @@ from store.model.refusals import Refusal, Unavailable
 from store.model.shape import Json
 from store.providers.github.pace import Pace
 from store.providers.web import Silence, endpoint
-
-T = TypeVar("T")
 
 API = "https://api.github.com"
 URL_VARIABLE = "MUSTER_GITHUB_URL"
@@ -56,7 +54,7 @@ class Reply(NamedTuple):
     etag: str
     next_page: str | None
 
-    def read(self, kind: type[T]) -> T:
+    def read[T](self, kind: type[T]) -> T:
         try:
             return msgspec.json.decode(self.content or b"", type=kind)
         except msgspec.DecodeError as error:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import islice
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, Self, TypeVar
+from typing import IO, Any, Self
 
 import msgspec
 
@@ -18,8 +18,6 @@ from store.providers.imports import mending
 from store.providers.imports.incoming import Event, Incoming, Issue, Item, Note, Ref
 from store.providers.imports.report import Report
 from store.tools.relations import INVERSE, Relation
-
-K = TypeVar("K", bound=Incoming | Event)
 
 HANDFUL = 50
 """Records taken from a source at a time, to be mended and encoded together."""
@@ -60,7 +58,7 @@ class Batch:
     def __len__(self) -> int:
         return sum(map(len, self.entries.values()))
 
-    def chunks(self, kind: type[K]) -> Iterator[list[K]]:
+    def chunks[K: Incoming | Event](self, kind: type[K]) -> Iterator[list[K]]:
         """The records of one kind, as many at a time as make a commit of modest size."""
         if kind not in self._spools:
             return

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from store.journal.commit import Journal, Request
 from store.journal.tracker import Tracker
@@ -18,8 +18,6 @@ from store.providers.imports.report import Report
 from store.providers.imports.writer import Writer
 from store.providers.progress import Progress, silent
 from store.tools.tool import WRITERS
-
-T = TypeVar("T")
 
 _WRITER_OF: dict[type[incoming.Incoming], type[Writer[Any, Any]]] = {
     incoming.Team: vocabulary.Teams,
@@ -89,7 +87,9 @@ def write_batch(
     request = Request(source.tool, mirrors=source.mirrors, quiet_if_idle=True)
     done = 0
 
-    def commit_each(chunks: Iterable[list[T]], rule: Callable[..., None], weight: int = 1) -> None:
+    def commit_each[T](
+        chunks: Iterable[list[T]], rule: Callable[..., None], weight: int = 1
+    ) -> None:
         nonlocal done
         for chunk in chunks:
             journal.apply(caller, request, lambda tx: rule(tx, chunk))  # noqa: B023
@@ -109,6 +109,6 @@ def write_batch(
     return batch.report
 
 
-def _pieces(whole: list[T]) -> Iterator[list[T]]:
+def _pieces[T](whole: list[T]) -> Iterator[list[T]]:
     size = COMMIT_RECORDS // 2
     return (whole[start : start + size] for start in range(0, len(whole), size))

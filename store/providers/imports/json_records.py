@@ -4,14 +4,12 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import msgspec
 
 from store.model.refusals import BadInput
 from store.model.shape import Json
-
-S = TypeVar("S", bound=msgspec.Struct)
 
 READ_CHARS = 256 * 1024
 RECORD_CHARS = 64 * 1024 * 1024
@@ -50,7 +48,7 @@ class JsonRecords:
             previous, line = line, self._file.readline(READ_CHARS)
             try:
                 record = _decode_line(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 is_same_line = not previous.endswith("\n")
                 yield from _Scan(self._file, line, number - is_same_line)
                 return
@@ -97,7 +95,7 @@ class _Scan:
         while True:
             try:
                 record, end = _decode(self._text, self._at)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 next_record = next_record or self._next_record()
                 found = next_record.search(self._text, self._at)
                 record, end = None, found.start() if found else -1
@@ -134,7 +132,7 @@ class _Scan:
         return bool(more)
 
 
-def converted(
+def converted[S: msgspec.Struct](
     records: Iterable[Located], shape: type[S], note: Callable[[str, str, str | None], None]
 ) -> Iterator[tuple[str, S]]:
     """Each record as `shape`. A field of the wrong type is left out, and the rest is kept."""

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime
 from functools import cache, lru_cache, partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from msgspec import UNSET, UnsetType
 
@@ -22,8 +22,6 @@ from store.providers.imports.incoming import (
     Status,
 )
 from store.tools.tool import Opt
-
-K = TypeVar("K", bound=Incoming)
 
 _CATEGORIES: dict[Category, str] = {
     "backlog": "backlog|triage|icebox|inbox|deferred|draft|later|someday|on hold|pinned|ideas?",
@@ -90,7 +88,7 @@ class Reader:
             self._named[kind, ref] = kind(ref=ref, **fields)
         return ref
 
-    def described(self, kind: type[K], ref: Ref) -> K:
+    def described[K: Incoming](self, kind: type[K], ref: Ref) -> K:
         """A record already named, to add to."""
         return cast(K, self._named[kind, ref])
 
@@ -135,7 +133,7 @@ class Reader:
     def _read(self, write: Callable[[datetime], str], text: str) -> Opt[str | None]:
         try:
             written = write(self.parse_time(text))
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return UNSET
         # Go writes the year 1 for a time that was never set.
         return written if "0002" <= written < "9999" else None

@@ -1,7 +1,7 @@
 """Finds the record here that a source's ref stands for."""
 
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -11,8 +11,6 @@ from store.model.actors import Actor
 from store.model.records import Authored, IssueStatus, Label, Project, Team, User
 from store.providers.imports.incoming import Ref, Source
 from store.tools.context import user_of
-
-A = TypeVar("A", bound=Authored)
 
 SHARED_BY_NAME = (Team, IssueStatus, Label, Project)
 """An incoming record of these kinds joins one of the same name, which lists it under `also`."""
@@ -53,7 +51,7 @@ class References:
         self._known: dict[tuple[type, Ref], Any] = {}
         self._joined: dict[type, dict[str, str]] = {}
 
-    def find(self, held: Records, kind: type[A], ref: Ref) -> A | None:
+    def find[A: Authored](self, held: Records, kind: type[A], ref: Ref) -> A | None:
         """To look at, not to change: it may have been read in an earlier commit."""
         found: A | None = self._known.get((kind, ref))
         if found is None:

@@ -5,11 +5,11 @@ from typing import ClassVar
 
 from store.model import records
 from store.model.ids import is_uuid
-from store.model.records import Issue, IssueStatus, ProjectStatus, User
+from store.model.records import Authored, Issue, IssueStatus, ProjectStatus, User
 from store.model.shape import Json, as_json
 from store.providers.imports import incoming
 from store.providers.imports.references import stranger
-from store.providers.imports.writer import A, In, Writer
+from store.providers.imports.writer import Writer
 from store.tools import labels, lookup
 from store.tools.context import Tx, user_of
 from store.tools.projects import new_project
@@ -17,7 +17,7 @@ from store.tools.projects import new_project
 RESERVED_NAMES = ("owner", "lead", "me", "null")
 
 
-class _Named(Writer[In, A]):
+class _Named[In: incoming.Incoming, A: Authored](Writer[In, A]):
     """A record joins the one of its name that is here, so that the name stays unambiguous.
 
     One that cannot join it has its name qualified, and its `source` keeps the plain one.

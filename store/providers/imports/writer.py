@@ -1,7 +1,7 @@
 """Stores incoming records of one kind. Subclasses add what is particular to theirs."""
 
 from copy import copy
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import msgspec
 from msgspec import UNSET
@@ -14,15 +14,12 @@ from store.providers.imports.incoming import Incoming, Ref
 from store.providers.imports.references import FEW, TARGETS, References
 from store.tools.context import Tx
 
-In = TypeVar("In", bound=Incoming)
-A = TypeVar("A", bound=Authored)
-
 
 class Skip(Exception):
     """The record cannot be imported, for the reason given. Raise it before changing anything."""
 
 
-class Writer(Generic[In, A]):
+class Writer[In: Incoming, A: Authored]:
     required: ClassVar[tuple[str, ...]] = ()
     """The stored fields that a new record must state."""
 

@@ -2,6 +2,9 @@
 
 import os
 
+lazy import keyring
+lazy import keyring.errors
+
 from store.db import settings
 from store.db.database import Database
 from store.model.ids import sha256
@@ -60,8 +63,6 @@ def fingerprint(key: str) -> str:
 
 def remember(db: Database, account: Account, key: str) -> None:
     if account.in_keyring:
-        import keyring.errors  # It is slow to load, and a key in the environment never needs it.
-
         try:
             keyring.set_password(KEYRING_SERVICE, account.user_id, key)
         except keyring.errors.KeyringError:
@@ -78,15 +79,11 @@ def forget(db: Database) -> Account | None:
         account = connected(db)
         settings.write(db, SETTING, None)
     if account and account.in_keyring and _from_keyring(account):
-        import keyring
-
         keyring.delete_password(KEYRING_SERVICE, account.user_id)
     return account
 
 
 def _from_keyring(account: Account) -> str:
-    import keyring.errors
-
     try:
         return keyring.get_password(KEYRING_SERVICE, account.user_id) or ""
     except keyring.errors.KeyringError:

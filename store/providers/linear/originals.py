@@ -5,7 +5,6 @@ late, twice or out of order, and the record ends up the same.
 """
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 import msgspec
 
@@ -14,9 +13,6 @@ from store.model.refusals import Refusal
 from store.model.shape import Json, encode
 from store.providers.linear.shapes import KINDS, Node, Statement
 
-T = TypeVar("T")
-N = TypeVar("N", bound=Node)
-
 
 class Original(msgspec.Struct, omit_defaults=True):
     fields: Json
@@ -24,7 +20,7 @@ class Original(msgspec.Struct, omit_defaults=True):
     earlier: dict[str, str] = msgspec.field(default_factory=dict)
     """When fields were last stated, for those that the latest statement left out."""
 
-    def after(self, statement: Statement) -> "Original":
+    def after(self, statement: Statement) -> Original:
         fields = dict(self.fields)
         known = {name: self.earlier.get(name, self.at) for name in fields}
         for name, value in statement.fields.items():
@@ -41,7 +37,7 @@ class Originals:
         self.db = db
         self._nodes: dict[str, Node | None] = {}
 
-    def get(self, kind: type[N], record_id: str | None) -> N | None:
+    def get[N: Node](self, kind: type[N], record_id: str | None) -> N | None:
         if record_id is None:
             return None
         if record_id not in self._nodes:
@@ -50,10 +46,10 @@ class Originals:
         node = self._nodes[record_id]
         return node if isinstance(node, kind) else None
 
-    def under(self, kind: type[N], owner_id: str | None) -> list[N]:
+    def under[N: Node](self, kind: type[N], owner_id: str | None) -> list[N]:
         return self._find(kind, "parent_id = ?", owner_id)
 
-    def every(self, kind: type[N]) -> list[N]:
+    def every[N: Node](self, kind: type[N]) -> list[N]:
         return self._find(kind, "1 = 1")
 
     def take(self, statements: Iterable[Statement]) -> list[Node]:
@@ -68,7 +64,7 @@ class Originals:
         """Keep a fact that is not one of Linear's records."""
         self._store(f"{kind}:{key}", kind, None, encode(value))
 
-    def noted(self, kind: str, key: str, shape: type[T]) -> T | None:
+    def noted[T](self, kind: str, key: str, shape: type[T]) -> T | None:
         data = self._data(f"{kind}:{key}")
         return msgspec.json.decode(data, type=shape) if data else None
 
@@ -96,7 +92,7 @@ class Originals:
             (key, kind, owner_id, data),
         )
 
-    def _find(self, kind: type[N], where: str, *params: object) -> list[N]:
+    def _find[N: Node](self, kind: type[N], where: str, *params: object) -> list[N]:
         query = f"SELECT data FROM linear_records WHERE {where} AND {self.db.unindexed('kind')} = ?"
         rows = self.db.execute(query, (*params, kind.__name__))
         fields = (msgspec.json.decode(data, type=Original).fields for (data,) in rows)

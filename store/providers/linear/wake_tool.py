@@ -19,6 +19,7 @@ from store.providers.linear.activity import Kind, Rules
 from store.tools import chats
 from store.tools.context import Tx
 from store.tools.tool import DIRECTORS, Key, Limit, Name, Opt, Ref, Refs, assign, require
+lazy from store.providers.linear import projects
 
 ARGUMENTS = {
     "get": (),
@@ -94,8 +95,6 @@ class LinearWake(HostTool, kw_only=True):
         typed = str(self.project).strip()
         if is_uuid(typed):
             return typed.lower(), None
-        from store.providers.linear import projects
-
         found = projects.named(host.tracker, typed)
         return found["id"], found["name"]
 

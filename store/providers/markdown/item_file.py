@@ -121,6 +121,6 @@ def _moment(text: str) -> str | None:
         if _STAMP.fullmatch(text) and datetime.fromisoformat(text):
             return text
         readings = {times.stamp(Dates(order).parse(text)) for order in ("dmy", "mdy")}
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return readings.pop() if len(readings) == 1 else None

@@ -9,13 +9,14 @@ from store.providers import references
 from store.providers.routing.places import Place
 from store.providers.standin.repository import Repository
 from store.tools.tool import Tool, Write
+lazy from store.providers.github.backend import GitHub
+lazy from store.providers.linear.connected import backend
+lazy from store.providers.markdown.backend import Markdown
 
 
 def call(host: Host, place: Place, tool: Tool) -> Any:
     try:
         if place.backend == "linear":
-            from store.providers.linear.connected import backend
-
             return backend.call(host, place, tool)
         repository = _open(host, place)
         with closing(repository.side.db):
@@ -31,11 +32,7 @@ def call(host: Host, place: Place, tool: Tool) -> Any:
 def _open(host: Host, place: Place) -> Repository:
     assert place.root, "only a repository's convention chooses these backends"
     if place.backend == "github":
-        from store.providers.github.backend import GitHub
-
         return GitHub(
             place.github_repo, place.name, host.folder, host.tracker.db, host.tracker.clock
         )
-    from store.providers.markdown.backend import Markdown
-
     return Markdown(place.root, place.folder(), place.name, host.folder)

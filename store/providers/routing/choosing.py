@@ -22,6 +22,7 @@ from store.providers.routing import places, targets
 from store.providers.routing.places import Backend
 from store.tools.projects import SaveProject
 from store.tools.tool import WRITERS, Name, Opt, Ref, forbid, one_line
+lazy from store.providers.markdown.backend import mark_scope
 
 _OWNER: frozenset[Role] = frozenset(("owner",))
 
@@ -236,8 +237,6 @@ def _save(host: Host, root: Path, convention: Convention) -> None:
     convention.decided_at = times.now(host.tracker.clock)
     conventions.write(root, convention)
     if convention.backend == "markdown":
-        from store.providers.markdown.backend import mark_scope
-
         mark_scope(root)
 
 

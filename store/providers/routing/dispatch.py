@@ -11,6 +11,7 @@ from store.providers.registry import Registered
 from store.providers.routing import router, scope
 from store.providers.routing.places import Place, unroutable
 from store.tools.tool import Tool
+lazy from store.providers.routing import backends
 
 HISTORY_NOTE = (
     "Linear history: this is what Linear holds. A project that was cut over lives in the "
@@ -58,8 +59,6 @@ def as_history(result: Any) -> Any:
 def _elsewhere(host: Host, place: Place, tool: Tool) -> Any:
     if host.tracker.db.patience is not None:
         raise WouldWait
-    from store.providers.routing import backends
-
     return backends.call(host, place, tool)
 
 

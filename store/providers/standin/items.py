@@ -39,7 +39,7 @@ class Item(msgspec.Struct, kw_only=True):
     author: str | None = None
     by_outsider: bool = False
 
-    def differences(self, other: "Item") -> list[str]:
+    def differences(self, other: Item) -> list[str]:
         return [name for name in EDITABLE if getattr(self, name) != getattr(other, name)]
 
 
@@ -50,7 +50,7 @@ class Body(msgspec.Struct):
     description: str
 
     @classmethod
-    def parse(cls, text: str) -> "Body":
+    def parse(cls, text: str) -> Body:
         text, at, leading = text.replace("\r\n", "\n").lstrip("\n"), 0, {}
         while line := _LEADING_LINE.match(text, at):
             leading[line[1].capitalize()], at = line[2].strip(), line.end()

@@ -110,7 +110,7 @@ class Repository(ABC):
         tx = fresh()
         return _presented(tx, tool.view(tx, tool.existing(tx, issue_id)))
 
-    def _draft(self, tx: "_Local", tool: SaveIssue) -> Item:
+    def _draft(self, tx: _Local, tool: SaveIssue) -> Item:
         with suppress(_Drafted), tx.db.undoable():
             draft = item_of(tx, tool.existing(tx, tx.run(tool)["id"]))
             raise _Drafted

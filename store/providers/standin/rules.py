@@ -1,21 +1,18 @@
 """Running a rule where there is no journal, no mailbox and no evidence."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from store.db.database import Database
 from store.db.records import Change
-from store.db.tables import R
 from store.model.actors import Caller
 from store.model.ledger import Head
-from store.model.records import Issue
+from store.model.records import Issue, Record
 from store.model.refusals import Refusal
 from store.model.shape import Json
 from store.model.workflow import Event
 from store.tools.context import Tx
 from store.tools.tool import Tool, Write
-
-T = TypeVar("T")
 
 # There are no bundles to check here, but the last word is still the owner's.
 OWNERS_MOVES = {
@@ -48,7 +45,7 @@ class StandIn(Tx):
             self.db.execute("DELETE FROM bundles")  # The owner's completion attaches one.
         return result
 
-    def edits(self, kind: type[R]) -> list[tuple[R | None, R]]:
+    def edits[R: Record](self, kind: type[R]) -> list[tuple[R | None, R]]:
         """Each record of the kind that was saved, as it was and as it is."""
         changes = (change for change in self.changes.values() if change.table.kind is kind)
         return [(as_it_was(change), change.record) for change in changes if change.after]
@@ -58,7 +55,7 @@ def as_it_was(change: Change) -> Any:
     return change.table.decode(change.before.data) if change.before else None
 
 
-def with_addresses(result: T, address: Callable[[str], str | None]) -> T:
+def with_addresses[T](result: T, address: Callable[[str], str | None]) -> T:
     """The result with the backend's own link for each id that has one, and no bookkeeping."""
     if isinstance(result, list):
         for entry in result:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TypeVar
 
 from store.backup import sides
 from store.db import settings
@@ -14,8 +13,6 @@ from store.model.ids import derived_id
 from store.model.records import Issue, IssueStatus, Label, Project, Team, User
 from store.providers.standin.items import STATUSES, Item, Status
 from store.tools import defaults
-
-T = TypeVar("T")
 
 _STATUS_IDS = {status: derived_id("status", name) for status, (name, _) in STATUSES.items()}
 _STATUS_OF: dict[str, Status] = {status_id: status for status, status_id in _STATUS_IDS.items()}
@@ -63,7 +60,7 @@ class Side:
         self.db.execute("PRAGMA synchronous = FULL")
         return self.db.writing()
 
-    def recall(self, name: str, kind: type[T], default: T) -> T:
+    def recall[T](self, name: str, kind: type[T], default: T) -> T:
         return settings.read(self.db, name, kind, default)
 
     def remember(self, name: str, value: object) -> None:

@@ -7,6 +7,7 @@ from msgspec import UNSET, Meta
 from store.journal.host import Host, HostTool
 from store.model.shape import Json
 from store.tools.tool import WRITERS, Name, Opt, Refs
+lazy from store.providers.linear.connected import raw
 
 
 class Graphql(HostTool, kw_only=True):
@@ -20,8 +21,6 @@ class Graphql(HostTool, kw_only=True):
     confirm: Opt[Refs] = UNSET
 
     def perform(self, host: Host) -> Any:
-        from store.providers.linear.connected import raw
-
         return raw.send(
             host, self.query, self.variables or {}, self.operation_name or None, self.confirm or []
         )

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple, get_args
 
 import msgspec
 
-from store.db.tables import R
 from store.model.actors import external
 from store.model.records import (
     Category,
@@ -94,7 +93,7 @@ KINDS: dict[type[Record], Kind] = {
 }
 
 
-def record_of(kind: type[R], node: Json, **known: Any) -> R:
+def record_of[R: Record](kind: type[R], node: Json, **known: Any) -> R:
     """`known` holds fields, by their JSON names, that the node does not state."""
     renamed, fields = KINDS[kind].renamed, {}
     for name in kind.__struct_encode_fields__:

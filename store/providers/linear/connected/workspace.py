@@ -6,7 +6,6 @@ from typing import Any
 from store.db import settings
 from store.db.database import Database
 from store.db.records import Records
-from store.db.tables import R
 from store.model.records import (
     Issue,
     IssueStatus,
@@ -109,7 +108,7 @@ class Workspace:
         """The labels that the issue carries, by name."""
         return {self._label_names[i]: i for i in (issue.source or {}).get("labelIds", ())}
 
-    def one(self, kind: type[R], reference: str) -> R | None:
+    def one[R: Record](self, kind: type[R], reference: str) -> R | None:
         selection = LINKED if kind is Issue else KINDS[kind].selection
         document = f"query($id: String!) {{ it: {KINDS[kind].root}(id: $id) {{ {selection} }} }}"
         try:
@@ -121,7 +120,7 @@ class Workspace:
             self.bring_neighbours([node])
         return record
 
-    def all(
+    def all[R: Record](
         self, kind: type[R], root: str, where: Json | None = None, selection: str = ""
     ) -> list[R]:
         return self.put(
@@ -145,7 +144,7 @@ class Workspace:
         first = 100 if selection == LINKED or kind is Project else 250
         return self.linear.pages(document, {"filter": where} if where else {}, root, first=first)
 
-    def under(self, owner: Record, name: str, kind: type[R], **known: Any) -> list[R]:
+    def under[R: Record](self, owner: Record, name: str, kind: type[R], **known: Any) -> list[R]:
         return self.put(kind, self.nodes_under(owner, name, KINDS[kind].selection), **known)
 
     def nodes_under(self, owner: Record, name: str, selection: str) -> list[Json]:
@@ -156,7 +155,7 @@ class Workspace:
           {name}(first: $first after: $after) {{ nodes {{ {selection} }} {PAGE_INFO} }} }} }}"""
         return list(self.linear.nodes(document, {"id": owner_id}, root, name, first=100))
 
-    def put(self, kind: type[R], nodes: list[Json], **known: Any) -> list[R]:
+    def put[R: Record](self, kind: type[R], nodes: list[Json], **known: Any) -> list[R]:
         found = [record_of(kind, node, **known) for node in nodes]
         for node, record in zip(nodes, found, strict=True):
             if isinstance(record, Issue):
