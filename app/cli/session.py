@@ -54,7 +54,9 @@ class Session:
 
     @cached_property
     def tracker(self) -> Tracker:
-        return self._opened.enter_context(self.home.open_tracker())
+        tracker = self.home.open_tracker()
+        self._opened.callback(tracker.close)  # `enter_context` would take 4 ms to load `inspect`.
+        return tracker
 
     @cached_property
     def service(self) -> Transport | None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
+from store.db import sqlite_log
 from store.db.database import (
     CHAINED_TABLES,
     FIXED_EVENT_COLUMNS,
@@ -28,8 +29,6 @@ BUSY_POLL_SECONDS, QUIET_POLL_SECONDS = 0.003, 0.04
 """How often to look for others' commits: within a second of the last one, and after that."""
 RETRY_SECONDS = 0.005
 """Any oftener, and those who wait for the write lock take the processor from its holder."""
-LOG_BYTES = 16_000_000
-"""The log is folded into the file as it passes each multiple of this: one write in some 170."""
 FOLDING_WAIT_SECONDS = 0.05
 
 _TURNS: dict[Path, threading.RLock] = {}
@@ -56,7 +55,7 @@ class Sqlite(Database):
         self.path = path
         self.name = str(path or "memory")
         self.words = SqliteWords(self)
-        self._log = path and f"{os.path.realpath(path)}-wal"
+        self._log = sqlite_log.Log(path)
         self._remedy = if_damaged
         self._data_version: int | None = None
         self._changed_at = 0.0
@@ -78,7 +77,7 @@ class Sqlite(Database):
             self._connection.executescript(
                 "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;"
                 f"PRAGMA cache_size = -{cache_megabytes}000; PRAGMA wal_autocheckpoint = 0;"
-                f"PRAGMA journal_size_limit = {LOG_BYTES - 1}"
+                f"PRAGMA journal_size_limit = {sqlite_log.FULL_BYTES - 1}"
             )
             self._connection.create_function("lowercase", 1, _lowercase, deterministic=True)
             self._connection.create_function("spaced", 1, spaced, deterministic=True)
@@ -141,10 +140,10 @@ class Sqlite(Database):
             raise self._out_of_patience()
         try:
             with self._transaction(self._execute_in_turn, "BEGIN IMMEDIATE"):
-                before = self._log_bytes()
+                self._log.make_room()
                 yield
                 self.words.before_commit()
-            if self._log_bytes() // LOG_BYTES > before // LOG_BYTES:
+            if self._log.note_commit():
                 self._fold_log()
         finally:
             self._turn.release()
@@ -158,12 +157,6 @@ class Sqlite(Database):
         finally:
             with suppress(sqlite3.Error, Unavailable):  # Whoever opens it next does the same.
                 self._execute_in_turn("PRAGMA journal_mode = WAL")
-
-    def _log_bytes(self) -> int:
-        try:
-            return os.stat(self._log).st_size if self._log else 0
-        except OSError:
-            return 0
 
     def _fold_log(self) -> None:
         """Hold writers off meanwhile, so that the log can start again.

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from store.db import sqlite
+from store.db import sqlite, sqlite_log
 from store.db.sqlite import Sqlite
 
 LOG_BYTES, ROW_BYTES = 200_000, 20_000
@@ -15,7 +15,7 @@ LOG_BYTES, ROW_BYTES = 200_000, 20_000
 
 @pytest.fixture
 def path(tmp_path, monkeypatch):
-    monkeypatch.setattr(sqlite, "LOG_BYTES", LOG_BYTES)
+    monkeypatch.setattr(sqlite_log, "FULL_BYTES", LOG_BYTES)
     monkeypatch.setattr(sqlite, "FOLDING_WAIT_SECONDS", 0.01)
     with closing(Sqlite(tmp_path / "a.db")) as db:
         db.execute("CREATE TABLE rows (data BLOB)")
@@ -54,6 +54,36 @@ def test_a_long_read_stops_no_write_and_the_log_shrinks_after_it(path):
             assert write(db, 30)[-1] > 3 * LOG_BYTES
         assert min(write(db, 12)) <= LOG_BYTES
         assert reader.value("SELECT count(*) FROM rows") == 42
+
+
+def test_it_grows_in_a_few_steps_but_not_for_a_single_write(path, monkeypatch):
+    monkeypatch.setattr(sqlite_log, "FULL_BYTES", 200 * ROW_BYTES)
+    with closing(Sqlite(path)) as db:
+        sizes = write(db, 100)
+    assert sizes[0] < 3 * ROW_BYTES
+    assert len(set(sizes)) < 10
+
+
+KILLED_AFTER_WRITING = """
+import os, pathlib, sys
+from store.db.sqlite import Sqlite
+one, other = (Sqlite(pathlib.Path(sys.argv[1])) for _ in range(2))
+one.execute("CREATE TABLE rows (n, data)")
+for n in range(40):
+    with (db := other if n % 3 else one).writing():
+        db.execute("INSERT INTO rows VALUES (?, randomblob(20000))", (n,))
+os.kill(os.getpid(), 9)
+"""
+
+
+def test_every_commit_is_recovered_from_a_log_that_ends_in_zeros(tmp_path):
+    path = tmp_path / "b.db"
+    subprocess.run([sys.executable, "-P", "-c", KILLED_AFTER_WRITING, path])
+    assert path.with_name("b.db-wal").read_bytes().endswith(bytes(10_000))
+
+    with closing(Sqlite(path)) as db:
+        assert [n for (n,) in db.execute("SELECT n FROM rows")] == list(range(40))
+        db.require_sound_pages()
 
 
 def mode(db):
