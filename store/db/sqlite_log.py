@@ -6,7 +6,7 @@ from pathlib import Path
 
 FULL_BYTES = 16_000_000
 """The log is folded as it passes each multiple of this: one write in some 170."""
-GROWTH = 4
+GROWTH = 8
 
 
 class Log:

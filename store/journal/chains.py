@@ -1,13 +1,14 @@
 """The hash chains over events, audit entries and commits, and their proof."""
 
 from typing import NamedTuple
+lazy import hashlib
 
 import msgspec
 from msgspec.structs import astuple
 
 from store.db import ledger
 from store.db.database import Database
-from store.model.ids import sha256, sha256_hasher
+from store.model.ids import sha256
 from store.model.ledger import AuditEntry, Commit, Head
 from store.model.refusals import Damaged
 from store.model.shape import Shape, canonical
@@ -86,26 +87,26 @@ def _chains(head: Head) -> list[Chain]:
 
 def _prove(db: Database, chain: Chain) -> None:
     """A row is its link as it was sealed, plus the hash. So cut that out, and hash the rest."""
-    hasher, decode_columns = sha256_hasher(), msgspec.json.Decoder(_EventColumns).decode
+    hasher, decode_columns = hashlib.sha256, msgspec.json.Decoder(_EventColumns).decode
+    is_event, is_commit = chain.kind is Event, chain.kind is Commit
     columns = ", ".join((*chain.copied, db.bytes_from.format("data")))
     count, tip = 0, b""
     for count, row in enumerate(db.stream(f"SELECT {columns} FROM {chain.table} ORDER BY seq"), 1):
         if row[0] != count:
             raise _broken(db, chain, f"entry {count} is missing")
-        follows = b'"prevHash":"%b"' % tip
+        data, follows = row[-1], b'"prevHash":"' + tip + b'"'
         try:
-            before, _, after = row[-1].rpartition(_HASH_KEY)
-            if follows not in after:
-                before, _, after = _sorted(chain, row[-1]).rpartition(_HASH_KEY)
-            digest = hasher(before + after[_HASH_CHARS + 1 :]).hexdigest()
-            if chain.kind is Event:
-                is_filed = astuple(decode_columns(row[-1])) == row[:-1]
-            else:
-                is_filed = chain.kind is not Commit or row[1] == digest
+            before, _, after = data.rpartition(_HASH_KEY)
+            if after.find(follows) < 0:  # With bytes, `in` takes nearly twice as long.
+                before, _, after = _sorted(chain, data).rpartition(_HASH_KEY)
+                if follows not in after:
+                    raise _broken(db, chain, f"entry {count} was edited or moved")
+            is_misfiled = is_event and astuple(decode_columns(data)) != row[:-1]
         except ValueError:
             raise _broken(db, chain, f"entry {count} cannot be read") from None
+        digest = hasher(before + after[_HASH_CHARS + 1 :]).hexdigest()
         tip = digest.encode()
-        if not (is_filed and follows in after and after.startswith(tip + b'"')):
+        if is_misfiled or not after.startswith(tip + b'"') or (is_commit and row[1] != digest):
             raise _broken(db, chain, f"entry {count} was edited or moved")
     if (count, tip.decode()) != (chain.length, chain.tip):
         raise _broken(db, chain, f"it ends at entry {count}, not as the last commit left it")

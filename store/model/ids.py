@@ -2,8 +2,6 @@
 
 import os
 import re
-from functools import cache
-from typing import Any
 lazy import hashlib
 
 UUID_PATTERN = "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
@@ -11,13 +9,7 @@ _VARIANT = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
 
 
 def sha256(data: bytes) -> str:
-    digest: str = sha256_hasher()(data).hexdigest()
-    return digest
-
-
-@cache
-def sha256_hasher() -> Any:
-    return hashlib.sha256
+    return hashlib.sha256(data).hexdigest()
 
 
 def random_id() -> str:
