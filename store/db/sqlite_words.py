@@ -15,7 +15,7 @@ from store.db.words import Matches, Wanted, Word, WordIndex
 from store.model.records import Issue
 from store.model.shape import encode
 
-BATCH_ROWS = 64
+BATCH_ROWS = 160
 LONG_CHARS = 4_000
 """A longer text does not wait, so that a search never has much to read."""
 MOST_SPELLED_OUT = 32
@@ -23,8 +23,9 @@ BULK_SHARE = 1 / 16
 """Past this share of all the issues, new ones have their words learnt from the whole index."""
 
 _ISSUES = table_of(Issue)
-_SPACED = "iif(length(data) = length(CAST(data AS BLOB)), {text}, spaced({text}))"
-"""Most rows are all ASCII, and need not pass through Python."""
+_IS_ASCII = "length(data) = length(CAST(data AS BLOB))"
+"""As most rows are. Those need not pass through Python."""
+_SPACED = f"iif({_IS_ASCII}, {{text}}, spaced({{text}}))"
 
 
 class SqliteWords(WordIndex):
@@ -79,7 +80,10 @@ class SqliteWords(WordIndex):
     def matches(self, table: Table[Any], words: Sequence[Word]) -> Matches:
         query = " AND ".join(self._spelled_out(table, word) for word in words)
         wanted = Wanted(words)
-        if nums := [num for num, text in self._db.execute(_waiting(table)) if wanted.are_in(text)]:
+        longest = max((part for word in words for part in word.parts), key=len, default="")
+        likely = _waiting(table, only=f"(data LIKE ? OR NOT {_IS_ASCII})")
+        found = self._db.execute(likely, (f"%{longest}%",))
+        if nums := [num for num, text in found if wanted.are_in(text)]:
             return _matches(table, query, Sql("SELECT value FROM json_each(?)", (encode(nums),)))
         return _matches(table, query)
 
@@ -138,9 +142,9 @@ def _upto(table: Table[Any]) -> str:
     return f"SELECT upto FROM word_index_reach WHERE name = '{table.name}'"
 
 
-def _waiting(table: Table[Any], form: str = "{text}") -> str:
+def _waiting(table: Table[Any], form: str = "{text}", only: str = "1") -> str:
     """Selects the `num` and the text of each row that the index lacks, if it can be read."""
     parts = (f"coalesce(json_extract(data, '$.{field}'), '')" for field in table.searched)
     text = form.format(text=" || ' ' || ".join(parts))
-    lacked = f"num > ({_upto(table)}) AND json_valid(data)"
+    lacked = f"num > ({_upto(table)}) AND {only} AND json_valid(data)"
     return f"SELECT num, {text} FROM {table.name} WHERE {lacked}"
