@@ -94,7 +94,7 @@ def could_hold(db: Database, substring: str) -> list[Narrowing]:
     if not folded(substring) == folded(lowercase(substring)) == folded(substring.upper()):
         return []  # The index does not know the cases of all these letters.
     first, *rest = folded(spaced(substring, may_go_on=True)).split(" ")
-    later = [Word(each) for each in rest if len(each) >= FRAGMENT_CHARS or not each.isascii()]
+    later = [Word(each) for each in rest if len(each) > FRAGMENT_CHARS or not each.isascii()]
     if not (later or len(first) >= FRAGMENT_CHARS) or _is_common(db, substring):
         return []
     if later:

@@ -2,6 +2,7 @@
 
 FTS5 finds a word only by its start. The list grows far more slowly than the text, since numbers and
 short words are left out. None is ever forgotten: one that no issue has any more finds nothing.
+Numbers are read from the index itself, where they stand together.
 """
 
 from collections.abc import Iterable
@@ -11,11 +12,13 @@ from store.db.folding import folded_words
 from store.db.words import FRAGMENT_CHARS
 from store.model.shape import encode
 
-MOST_AROUND = 200
+MOST_AROUND = 500
 WHOLE_CHARS = 8_000
 """FTS5 may have cut a longer word. It is listed as the empty one, and could hold anything."""
 
-_IS_LISTED = f"length(term) >= {FRAGMENT_CHARS} AND term GLOB '*[^0-9]*'"
+_IS_LISTED = f"length(term) > {FRAGMENT_CHARS} AND term GLOB '*[^0-9]*'"
+"""A shorter word can hold a fragment only by being it."""
+_NUMBERS = "SELECT term FROM issues_distinct_words WHERE term >= '0' AND term < ':'"
 
 
 class Vocabulary:
@@ -39,12 +42,14 @@ class Vocabulary:
     def around(self, fragment: str) -> list[str] | None:
         """Every word that holds these folded letters and digits, or None if that cannot be told."""
         known = "SELECT word FROM issues_known_words WHERE"
-        is_unlisted = len(fragment) < FRAGMENT_CHARS or fragment.isdecimal()
-        if is_unlisted or self._db.value(f"{known} word = ''") is not None:
+        if len(fragment) < FRAGMENT_CHARS or self._db.value(f"{known} word = ''") is not None:
             return None
-        holding = f"{known} instr(word, ?) LIMIT {MOST_AROUND}"
-        words = [word for (word,) in self._db.execute(holding, (fragment,))]
-        return words if len(words) < MOST_AROUND else None
+        holding = f"{known} instr(word, ?1)"
+        if fragment.isdecimal():
+            holding += f" UNION ALL {_NUMBERS} AND instr(term, ?1)"
+        found = self._db.execute(f"{holding} LIMIT {MOST_AROUND}", (fragment,))
+        words = [word for (word,) in found]
+        return [fragment, *words] if len(words) < MOST_AROUND else None
 
     def lacks_a_word(self) -> bool:
         """Of those in the index. It reads all of it."""

@@ -90,7 +90,7 @@ class SqliteWords(WordIndex):
     def issues_around(self, fragment: str) -> Matches | None:
         if (words := self._vocabulary.around(fragment)) is None:
             return None
-        query = " OR ".join(f'"{word}"' for word in words or [fragment])
+        query = " OR ".join(f'"{word}"' for word in words)
         return _matches(
             _ISSUES, query, Sql(f"SELECT num FROM issues WHERE num > ({_upto(_ISSUES)})")
         )

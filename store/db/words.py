@@ -8,7 +8,7 @@ from store.db.database import Sql
 from store.db.folding import folded, has_unspaced, without_unspaced
 from store.db.tables import Table
 
-FRAGMENT_CHARS = 3
+FRAGMENT_CHARS = 2
 """A shorter part of a word is in too many others for an index to help."""
 
 

@@ -45,9 +45,9 @@ def test_part_of_a_word_is_found_in_old_new_and_edited_issues(lead, query):
     assert set(keys(lead.list_issues(query=query))) == {*wanted, plain[0]}
 
 
-@pytest.mark.parametrize("query", ["YLOPH", "041"])
+@pytest.mark.parametrize("query", ["YLOPH", "XY", "041", "04", "58", "qz"])
 def test_part_of_a_word_or_number_is_found_before_and_after_it_is_indexed(lead, query):
-    key = lead.new("Xylophone 90417")
+    key = lead.new("Xylophone 90417 58 QZ")
     for _ in range(2):
         assert keys(lead.list_issues(query=query)) == [key]
         lead.new("Plain")
