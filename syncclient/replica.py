@@ -65,7 +65,7 @@ class Replica:
     def __init__(self, path: Path | None, clock: times.Clock = times.system_clock) -> None:
         self.path = path
         self.clock = clock
-        self.db = Sqlite(path, if_damaged=_REMEDY, page_bytes=16_384, cache_megabytes=16)
+        self.db = Sqlite(path, if_damaged=_REMEDY, page_bytes=16_384, cache_megabytes=8)
         self.outbox = Outbox(self.db)
         self.notes = Notes(self.db)
         migrations.migrate(self.db, lambda: pool.create(self.db), schema=SCHEMA, latest=FORMAT)

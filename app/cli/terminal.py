@@ -96,7 +96,7 @@ def _run(home: Home, pool: Path, endpoint: Callable[[], Endpoint], name: str) ->
     with Workspace(home, endpoint, pool=pool, name=name) as workspace:
         app = MusterApp(workspace, keymap)
         gc.freeze()
-        gc.set_threshold(1_000, 1, 1_000)  # Short pauses, and a long one only rarely.
+        gc.set_threshold(1_000, 8, 125)  # Short pauses, and a long one only rarely.
         gc.enable()
         app.run()
     if app.return_code:

@@ -27,7 +27,7 @@ REST_AFTER_RELOAD, REST_AFTER_COUNT = 4, 12
 """Multiples of the time that the work took. However fast agents write, most time is left over."""
 LULL_SECONDS, PATIENCE_SECONDS = 0.08, 1.0
 """Work that no key asked for waits for a gap in the keys. The rows wait only so long."""
-TIDY_SECONDS, TIDY_AFTER_COLLECTIONS = 1.5, 300
+TIDY_SECONDS, TIDY_AFTER_COLLECTIONS = 1.5, 40
 MOST_ANNOUNCED = 50
 
 _LINK_WORDS = {
