@@ -6,7 +6,7 @@ Every function here expects the predictions of pending edits to have been taken 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby, islice
+from itertools import batched, groupby
 
 import msgspec
 
@@ -109,7 +109,7 @@ def load(db: Database, lines: Iterable[ModelLine], *, into_empty: bool) -> None:
         if (table := TABLE_OF_MODEL.get(model)) is None:
             continue
         new = (line for line in alike if into_empty or not rows.read(db, table, line.model_id))
-        while chunk := list(islice(new, INSERT_ROWS)):
+        for chunk in batched(new, INSERT_ROWS):
             images = [Image(home_of(line.project_ids), str(line.data, "utf-8")) for line in chunk]
             rows.insert(db, table, [Placed(table.decode(image.data), image) for image in images])
             if model in wire.LAZY_FIELDS:

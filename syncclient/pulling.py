@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import batched
 
 import msgspec
 
@@ -164,8 +165,8 @@ def hydrate_some(replica: Replica, remote: Remote) -> bool:
     if not asked:
         return False
     replies: list[wire.Models] = [
-        remote.dispatch(wire.Batch([WORKSPACE], asked[n : n + BATCH_MODELS], True), wire.Models)
-        for n in range(0, len(asked), BATCH_MODELS)
+        remote.dispatch(wire.Batch([WORKSPACE], list(some), True), wire.Models)
+        for some in batched(asked, BATCH_MODELS)
     ]
     # The text may be newer than the pool. Catching up first keeps an older delta from following it.
     follow(replica, remote)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import batched
 from typing import Any, NamedTuple
 
 lazy from store.db.words import WordIndex
@@ -34,6 +35,11 @@ def one_of(column: str, values: Iterable[Any]) -> Sql:
     if not values:
         return Sql("1 = 0")
     return Sql(f"{column} IN ({', '.join('?' * len(values))})", values)
+
+
+def some_of(column: str, values: Iterable[Any]) -> Iterator[Sql]:
+    """As `one_of`, in several tests, for more values than one statement takes."""
+    return (one_of(column, some) for some in batched(values, 500))
 
 
 class WouldWait(Exception):

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from store.db import rows
-from store.db.database import Database, Row, Sql, one_of
+from store.db.database import Database, Row, Sql, some_of
 from store.db.rows import Image, Placed
 from store.db.tables import Table, table_of
 from store.model.ledger import SHARED, UNPROJECTED, WORKSPACE
@@ -65,8 +65,7 @@ class Records:
     def find_many[R: Record](self, kind: type[R], ids: Sequence[str]) -> list[R]:
         """Those of `ids` that exist, in the order given."""
         missing = [each for each in ids if (kind.model, each) not in self._loaded]
-        for start in range(0, len(missing), 500):
-            where = one_of("id", missing[start : start + 500])
+        for where in some_of("id", missing):
             self.find(kind, where.text, *where.params)
         loaded = (self._loaded.get((kind.model, each)) for each in ids)
         return [placed.record for placed in loaded if placed]

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 
 from store.db.database import Database
@@ -25,7 +25,7 @@ class TableBlobs(Blobs):
         blob = intake.finish()
         intake.file.seek(0)
         rows = ((blob.sha256, *placed) for placed in enumerate(chunks_of(intake.file)))
-        while batch := list(islice(rows, self.CHUNKS_PER_COMMIT)):
+        for batch in batched(rows, self.CHUNKS_PER_COMMIT):
             with self._claiming(blob):
                 self.db.execute_many(
                     "INSERT INTO blob_chunks (sha256, place, data) VALUES (?, ?, ?) "

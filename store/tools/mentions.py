@@ -7,7 +7,7 @@ and `Keys` asks the store which of them are work: `SHA-256` and `UTF-8` are not.
 import re
 from collections.abc import Iterable, Iterator
 
-from store.db.database import Database, one_of
+from store.db.database import Database, some_of
 
 MENTION_CHARS = 256
 KEY_PARTS = 6
@@ -28,10 +28,9 @@ class Keys:
     def __init__(self, db: Database, words: Iterable[str], team: str | None = None) -> None:
         of_team = rf"|(?i:(LOCAL-)?{re.escape(team)}-[1-9]\d*)" if team else ""
         self._shape = re.compile(_BUILT_IN + of_team)
-        wanted = list({run.lower() for word in set(words) for run in _every_run(_parts(word))})
+        wanted = {run.lower() for word in set(words) for run in _every_run(_parts(word))}
         self._held: set[str] = set()
-        for start in range(0, len(wanted), 500):
-            where = one_of("key", wanted[start : start + 500])
+        for where in some_of("key", wanted):
             found = db.execute(f"SELECT key FROM issues WHERE {where.text}", where.params)
             self._held.update(key for (key,) in found)
 

@@ -7,7 +7,7 @@ Only their refs, and the relations between issues, stay in memory.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import islice
+from itertools import batched
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Self
 
@@ -43,9 +43,8 @@ class Batch:
         """By kind, then by ref in lower case."""
         self._spools: dict[type, IO[bytes]] = {}
         self._lines = Counter[type]()
-        items = iter(items)
         with ExitStack() as self._files:
-            while handful := list(islice(items, HANDFUL)):
+            for handful in batched(items, HANDFUL):
                 self._take(handful)
             self._files = self._files.pop_all()
 
@@ -76,7 +75,7 @@ class Batch:
         if chunk:
             yield chunk
 
-    def _take(self, items: list[Item]) -> None:
+    def _take(self, items: Iterable[Item]) -> None:
         by_kind = defaultdict[type, list[Any]](list)
         for item in items:
             by_kind[type(item)].append(item)

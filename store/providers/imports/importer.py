@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from functools import partial
+from itertools import batched
 from typing import Any
 
 from store.journal.commit import Journal, Request
@@ -110,5 +111,4 @@ def write_batch(
 
 
 def _pieces[T](whole: list[T]) -> Iterator[list[T]]:
-    size = COMMIT_RECORDS // 2
-    return (whole[start : start + size] for start in range(0, len(whole), size))
+    return map(list, batched(whole, COMMIT_RECORDS // 2))

@@ -7,7 +7,7 @@ or, failing that, by its title, and the batch goes with the majority of its issu
 from itertools import chain, islice
 from typing import NamedTuple
 
-from store.db.database import Database, one_of
+from store.db.database import Database, some_of
 from store.db.records import Records
 from store.model import times
 from store.model.ids import is_uuid
@@ -73,9 +73,8 @@ def is_dated(each: incoming.Issue, issue: Issue) -> bool:
 
 def _origin(db: Database, batch: Batch, source: Source) -> Origin:
     ids = {ref: source.id_of("issue", ref) for ref in batch.entries.get(incoming.Issue, ())}
-    listed, held = list(ids.values()), set[str]()
-    for start in range(0, len(listed), 500):
-        where = one_of("id", listed[start : start + 500])
+    held = set[str]()
+    for where in some_of("id", ids.values()):
         found = db.execute(f"SELECT id FROM issues WHERE {where.text}", where.params)
         held.update(issue_id for (issue_id,) in found)
     return Origin(source, ids, held)

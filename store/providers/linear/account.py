@@ -35,11 +35,11 @@ class Account(Shape, kw_only=True):
 
 def connected(db: Database) -> Account | None:
     """The account that the owner connected. A key in the environment alone connects nothing."""
-    return settings.read(db, SETTING, Account | None, None)  # type: ignore[arg-type]
+    return settings.read(db, SETTING, Account | None, None)
 
 
 def last_identified(db: Database) -> Account | None:
-    return settings.read(db, IDENTIFIED, Account | None, None)  # type: ignore[arg-type]
+    return settings.read(db, IDENTIFIED, Account | None, None)
 
 
 def key_for(account: Account | None) -> str:

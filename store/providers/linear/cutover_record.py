@@ -48,7 +48,7 @@ class Cutover(Shape, kw_only=True):
 
 
 def active(db: Database) -> Cutover | None:
-    return settings.read(db, SETTING, Cutover | None, None)  # type: ignore[arg-type]
+    return settings.read(db, SETTING, Cutover | None, None)
 
 
 def save(db: Database, cutover: Cutover | None) -> None:

@@ -76,7 +76,7 @@ def names(folder: Path) -> list[str]:
 
 
 def copy_in(db: Database) -> Copy | None:
-    return settings.read(db, SETTING, Copy | None, None)  # type: ignore[arg-type]
+    return settings.read(db, SETTING, Copy | None, None)
 
 
 def require_copy(db: Database, name: str) -> Copy:

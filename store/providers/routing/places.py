@@ -73,7 +73,7 @@ def unroutable(detail: str) -> Refusal:
 
 
 def default_backend(db: Database) -> Backend:
-    return settings.read(db, DEFAULT_SETTING, Backend, "builtin")  # type: ignore[arg-type]
+    return settings.read(db, DEFAULT_SETTING, Backend, "builtin")
 
 
 def by_default(db: Database) -> Place:

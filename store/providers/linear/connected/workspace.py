@@ -1,6 +1,7 @@
 """Linear's records, fetched as a call needs them and put where the rules can see them."""
 
 from collections.abc import Iterable, Iterator
+from itertools import batched
 from typing import Any
 
 from store.db import settings
@@ -175,9 +176,8 @@ class Workspace:
         ]
         wanted = {end["id"] for end in ends}
         held = {issue.id for issue in Records(self.db).find_many(Issue, list(wanted))}
-        missing = sorted(wanted - held)
-        for start in range(0, len(missing), 200):
-            self.all(Issue, "issues", {"id": {"in": missing[start : start + 200]}})
+        for missing in batched(sorted(wanted - held), 200):
+            self.all(Issue, "issues", {"id": {"in": list(missing)}})
 
     def _complete(self, issue: Issue, node: Json) -> None:
         named = {issue.team_id, issue.status_id, issue.project_id, issue.assignee_id}
