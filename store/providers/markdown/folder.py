@@ -2,11 +2,11 @@
 
 import errno
 import os
-import shutil
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from urllib.parse import quote
+lazy import shutil
 
 from store.files import Draft, explaining_faults
 from store.model import times
@@ -19,7 +19,7 @@ FILE_BYTES = 8 * 1024 * 1024
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._address = path.as_uri()
+        self._address = f"file://{quote(bytes(path))}"  # `as_uri` loads all of urllib, and TLS.
 
     def address_of(self, name: str) -> str:
         return f"{self._address}/{quote(name)}"
