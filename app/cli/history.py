@@ -99,10 +99,10 @@ def drift(session: Session, **options: Any) -> None:
     """Find stale leases, runs on closed issues, and idle issues."""
     found = session.read("list_drift", given(**options))
     session.show(found, lambda _: sections(*(_drift(found, kind) for kind in DRIFT)) or "No drift.")
-    if found["staleLeases"]:
+    if running := [each["identifier"] for each in found["staleLeases"] if "activeRunId" in each]:
         session.note(
-            "An issue whose run is still active stays out of the queue, lease or no lease. If its "
-            "worker is gone, the owner or the lead ends the run: `muster run stop KEY`."
+            f"A run is still active on {', '.join(running)}, and keeps it out of the queue. If its "
+            "worker is gone, the owner or the lead also runs `muster run stop KEY`."
         )
     if found.get("truncated"):
         session.note("There is more than is shown; deal with these, or name a --project.")

@@ -68,6 +68,8 @@ def report(session: Session, key: str, **options: Any) -> None:
     issue = session.call("post_issue_event", given(issue_id=key, **options))
     now = line(f"{issue['identifier']} is {issue['state']}")
     session.show(issue, lambda _: f"{paint('Reported', 'good')} {options['type']}; {now}")
+    if options["type"] == "ask":
+        session.note(f'That only flags it. To reach the mailbox: `muster ask {key} "QUESTION"`.')
 
 
 @click.command(

@@ -4,6 +4,7 @@ import re
 from typing import Any, get_args
 
 import click
+from msgspec import convert
 
 from app.cli.kinds import given
 from app.cli.options import KEY, TEXT, examples, idempotency_key, together, with_session
@@ -11,6 +12,7 @@ from app.cli.printing import Cell, Tone, Toned, duration, relative, table, who
 from app.cli.session import Session
 from app.cli.wording import SHORT_ID, saved
 from store.model import limits
+from store.model.actors import Actor
 from store.model.ids import is_uuid
 from store.model.refusals import Refusal, unknown
 from store.model.shape import Json
@@ -34,6 +36,7 @@ def run() -> None:
     """Record attempts at an issue, and control them.
 
     RUN is a run's id, its first eight characters, or the key of an issue that has one active run.
+    Of several, the key means your own, except to steer, pause, resume or stop.
     """
 
 
@@ -104,7 +107,8 @@ def _add_control(action: str, verb: str, about: str) -> None:
     @click.argument("text", type=TEXT, required=action == "steer")
     @with_session
     def control(session: Session, reference: str, text: str | None) -> None:
-        arguments = given(run_id=run_id_of(session, reference), action=action, body=text)
+        run_id = run_id_of(session, reference, prefer_own=False)
+        arguments = given(run_id=run_id, action=action, body=text)
         _say(session, verb, session.call("post_run_control", arguments))
 
 
@@ -112,7 +116,7 @@ for _action, (_verb, _about) in CONTROLS.items():
     _add_control(_action, _verb, _about)
 
 
-def run_id_of(session: Session, reference: str) -> str:
+def run_id_of(session: Session, reference: str, *, prefer_own: bool = True) -> str:
     if is_uuid(reference):
         return reference
     if re.fullmatch(f"[0-9a-f]{{{SHORT_ID}}}", reference):
@@ -123,6 +127,9 @@ def run_id_of(session: Session, reference: str) -> str:
     active = session.call("list_runs", {"issueId": reference, "status": "active"})["runs"]
     if not active:
         raise Refusal(f"{reference} has no active run; `muster run start {reference}` begins one")
+    if len(active) > 1 and prefer_own:
+        me = (session.service.whoami() if session.service else session.caller).actor
+        active = [run for run in active if convert(run["actor"], Actor).key == me.key] or active
     if len(active) > 1:
         choices = ", ".join(map(_choice, active))
         raise Refusal(f"{reference} has several active runs; name one by its id: {choices}")

@@ -54,6 +54,7 @@ def _facts(issue: Json) -> Iterator[tuple[str, Cell]]:
     stage = f" ({issue['stage']})" if issue.get("stage") not in (None, "reported") else ""
     yield "State", Toned(state.text + stage, state.tone)
     yield "Flags", Toned(", ".join(FLAGS[flag] for flag in FLAGS if issue.get(flag)), "warning")
+    yield "Held up", Toned(issue.get("heldUp", ""), "warning")
     yield "Priority", wording.priority(issue)
     yield "Assignee", issue.get("assignee")
     yield "Labels", ", ".join(issue.get("labels") or ())

@@ -14,12 +14,14 @@ from store.db.records import Records
 from store.db.tables import TABLES, Table
 from store.home import Home
 from store.journal import chains
+from store.model import times
 from store.model.refusals import Damaged, Unavailable
 from store.model.shape import Json, Shape
 from store.model.workflow import Evidence
 
 RESTORE = "bring back an export with `muster restore FILE`; it keeps a copy of what is here"
 REBUILD = "run `muster export FILE`, then `muster restore FILE`, which rebuilds every index"
+CLOCK_SLACK_MINUTES = 10
 NAMED = 5
 """How many faulty records a finding names."""
 
@@ -64,6 +66,8 @@ def _checks(store: Stored, version: int) -> Iterator[Finding]:
         else:  # An export is of an upgraded store, so it cannot cure what stops the upgrade.
             yield _safely("search", _older_search, store)
     yield _safely("evidence", _evidence, store)
+    if (clock := _safely("clock", _clock, store)).status == "warning":
+        yield clock
 
 
 def examine_sides(home: Home) -> Iterator[Finding]:
@@ -124,6 +128,16 @@ def _chains(store: Stored) -> Finding:
     lengths = chains.prove(store.db)
     proved = ", ".join(f"{table} {length:,}" for table, length in lengths.items())
     return Finding("chains", "ok", f"proved: {proved}", None, lengths)
+
+
+def _clock(store: Stored) -> Finding:
+    """Write times never step back, so one made by a fast clock holds the store's time still."""
+    last = store.head.at
+    if last <= times.shifted(times.now(), minutes=CLOCK_SLACK_MINUTES):
+        return Finding("clock", "ok", "it is past the last write")
+    detail = f"the last write is dated {last}, and until then no lease runs out"
+    fix = "set this machine's clock, or if it is right, free leases with `muster claim --release`"
+    return Finding("clock", "warning", detail, fix)
 
 
 def _records(store: Stored) -> Finding:

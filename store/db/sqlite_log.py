@@ -24,8 +24,7 @@ class Log:
         """Call it with the write lock, before anything is written. The commit flushes the zeros."""
         self._bytes = self._measure()
         if 0 < self._bytes < self._wanted:
-            with suppress(OSError), open(self._path, "r+b") as log:
-                log.seek(self._bytes)
+            with suppress(OSError), open(self._path, "ab") as log:
                 log.write(bytes(self._wanted - self._bytes))
             self._bytes = self._measure()
 

@@ -14,7 +14,7 @@ from store.tools import delivery, lookup, mailbox, views
 from store.tools.context import Tx
 from store.tools.issue_views import current_bundle
 from store.tools.paging import Paged
-from store.tools.runs import require_runner, run_of
+from store.tools.runs import dead_end, held_up, require_runner, run_of
 from store.tools.tool import OWNERS, NotYet, Opt, Ref, Wait, Write, filled, forbid, require
 from store.tools.transaction import require_store
 from store.tools.wakes import chat_for
@@ -46,6 +46,8 @@ class PostIssueAsk(Write, kw_only=True):
         if run and self.gate:
             if run.status != "active":
                 raise Refusal(f"run {run.id} is {run.status}; only an active run has gates")
+            if reason := dead_end(tx, run):
+                raise held_up(reason)
             run.pending_gates.append(event.id)
             tx.put(run)
         if self.purpose == "decision":

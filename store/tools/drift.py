@@ -12,6 +12,7 @@ from store.model.workflow import Lease, Run
 from store.tools import lookup, views
 from store.tools.context import Tx
 from store.tools.issue_views import name_of
+from store.tools.ready import active_run
 from store.tools.tool import Opt, Ref, Tool
 
 MOST_OF_A_KIND = 250
@@ -40,7 +41,9 @@ class ListDrift(Tool, kw_only=True):
 def _stale_leases(tx: Tx, scope: str, param: object) -> list[Json]:
     expired = f"{scope} AND expires_at <= ? ORDER BY expires_at LIMIT {MOST_OF_A_KIND + 1}"
     return [
-        _named(issue) | {"holder": lease.holder, "expiresAt": lease.expires_at}
+        _named(issue)
+        | {"holder": lease.holder, "expiresAt": lease.expires_at}
+        | ({"activeRunId": run.id} if issue.is_open and (run := active_run(tx, issue)) else {})
         for lease in tx.find(Lease, expired, param, tx.now)
         if (issue := tx.get(Issue, lease.id))
     ]

@@ -14,7 +14,7 @@ from store.tools import cycle_rules, issue_views, lookup, snapshots
 from store.tools.context import Tx
 from store.tools.paging import Dated
 from store.tools.tool import Opt, Priority, Query, Ref, Refs, Tool, filled
-lazy from store.tools import filters, releases
+lazy from store.tools import filters, ready, releases
 
 EXCERPT_CHARS = 120
 
@@ -36,6 +36,9 @@ class GetIssue(Tool, kw_only=True):
         extras += ["customerNeeds"] * self.include_customer_needs
         view = {} if self.fields else issue_views.full(tx, issue)
         view |= issue_views.partial(tx, issue, extras)
+        is_sub_issue = issue.parent_id and issue.is_open and not self.fields
+        if is_sub_issue and (reason := ready.inherited_blockage(tx, issue)):
+            view["heldUp"] = reason
         return issue_views.add_relations(tx, issue, view) if self.include_relations else view
 
 

@@ -69,13 +69,13 @@ def require_not_leased_to_another(tx: Tx, issue: Issue) -> None:
 
 def _hold(tx: Tx, issue: Issue, minutes: Opt[int]) -> str:
     require_not_leased_to_another(tx, issue)
+    if not issue.is_open:
+        raise Refusal(f"{issue.identifier} is {issue.status_type}; only open issues are leased")
     expires_at = times.shifted(tx.now, minutes=minutes or DEFAULT_MINUTES)
     if mine := live_lease(tx, issue):
         mine.expires_at = expires_at
         tx.put(mine)
         return "renewed"
-    if not issue.is_open:
-        raise Refusal(f"{issue.identifier} is {issue.status_type}; only open issues are leased")
     expired, holder = tx.get(Lease, issue.id), tx.actor.key
     tx.me()
     tx.put(

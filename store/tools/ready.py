@@ -31,7 +31,7 @@ _FREE = """workable = 1
     AND NOT EXISTS (SELECT 1 FROM leases WHERE leases.id = issues.id AND expires_at > ?)
     AND NOT EXISTS (SELECT 1 FROM runs WHERE issue_id = issues.id AND status || '' = 'active')"""
 
-# `_inherited_blockage` as SQL, for lists in another order than the queue's. UNION ends a loop.
+# `inherited_blockage` as SQL, for lists in another order than the queue's. UNION ends a loop.
 _UNDER_BLOCKED_PARENT = """EXISTS (
     WITH RECURSIVE above (id) AS (
         SELECT issues.parent_id
@@ -155,7 +155,7 @@ def _under_blocked_parent(tx: Tx, issue: Issue, known: dict[str, bool]) -> bool:
     if issue.parent_id is None:
         return False
     if issue.parent_id not in known:
-        known[issue.parent_id] = _inherited_blockage(tx, issue) is not None
+        known[issue.parent_id] = inherited_blockage(tx, issue) is not None
     return known[issue.parent_id]
 
 
@@ -169,7 +169,7 @@ def obstacle(tx: Tx, issue: Issue) -> str | None:
         return f"it was imported as {issue_views.name_of(tx, IssueStatus, issue.status_id)}"
     if blockage := _blockage(issue, relations.open_blockers(tx, issue)):
         return f"it is {blockage}"
-    if blockage := _inherited_blockage(tx, issue):
+    if blockage := inherited_blockage(tx, issue):
         return blockage
     if lease := issue_views.live_lease(tx, issue):
         return f"{lease.actor.label} holds it"
@@ -182,7 +182,7 @@ def active_run(tx: Tx, issue: Issue) -> Run | None:
     return next((run for run in runs if run.status == "active"), None)
 
 
-def _inherited_blockage(tx: Tx, issue: Issue) -> str | None:
+def inherited_blockage(tx: Tx, issue: Issue) -> str | None:
     """A parent that waits only for its own sub-issues must not hold them up."""
     for parent in (each for each in relations.ancestors(tx, issue) if each.is_open):
         blockers = relations.open_blockers(tx, parent)

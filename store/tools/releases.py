@@ -168,8 +168,11 @@ def _deliver(tx: Tx, issue: Issue, release: Release) -> None:
         raise Refusal(f"{key} was imported, and has no stage here", "delivery_stage_missing")
     if delivery.is_past_landed(issue.stage):
         raise Refusal(f"{key} is already {issue.stage}", "already_delivered")
-    since_shipping = "issue_id = ? AND type = 'reopened' AND at > ?"
-    if tx.first(Event, since_shipping, issue.id, release.first_synced_at):
+    # A tag may first be synced long after it was made. Work that has landed again may be in it.
+    shipped = release.first_synced_at
+    if issue.stage != "landed":
+        shipped = min(shipped, release.date)
+    if tx.first(Event, "issue_id = ? AND type = 'reopened' AND at > ?", issue.id, shipped):
         raise Refusal(
             f"{key} was sent back after this shipped; a later version that names it delivers it",
             "reopened",

@@ -75,7 +75,7 @@ class SaveRun(Write, kw_only=True):
         run = lookup.by_id(tx, Run, run_id)
         require_runner(tx, run)
         if self.status != "canceled" and (reason := blockage(tx, run)):
-            raise Refusal(f"{reason}; it can still be canceled", "run_blocked")
+            raise held_up(reason)
         assign(run, self, "worktree", "branch", "tokens", "summary")
         if self.cost_usd is not UNSET:
             run.cost_usd = whole(self.cost_usd)
@@ -159,18 +159,33 @@ def require_runner(tx: Tx, run: Run) -> None:
 
 def blockage(tx: Tx, run: Run) -> str | None:
     """What holds the run up: its own pause or gates, or those of any run above it."""
+    if reason := dead_end(tx, run):
+        return reason
     for each in _with_parents(tx, run):
-        whose = "the run" if each is run else f"its parent run {each.id}"
         if each.paused:
-            return f"{whose} is paused, until the owner or the lead resumes it"
+            return f"{_whose(run, each)} is paused, until the owner or the lead resumes it"
         if each.pending_gates:
-            waiting = {ask.event_id for ask in mailbox.pending(tx, each.issue_id)}
-            if not waiting.issuperset(each.pending_gates):
-                return (
-                    f"{whose} was not approved at a gate, for good: start a new run and ask again"
-                )
-            return f"{whose} is at a gate that the owner has not approved (see wait_for_answer)"
+            unapproved = "is at a gate that the owner has not approved (see wait_for_answer)"
+            return f"{_whose(run, each)} {unapproved}"
     return None
+
+
+def dead_end(tx: Tx, run: Run) -> str | None:
+    """A gate that was declined or withdrawn never opens, whatever is approved later."""
+    for each in (each for each in _with_parents(tx, run) if each.pending_gates):
+        waiting = {ask.event_id for ask in mailbox.pending(tx, each.issue_id)}
+        if not waiting.issuperset(each.pending_gates):
+            advice = "end it, start a new run and ask again"
+            return f"{_whose(run, each)} was not approved at a gate, for good: {advice}"
+    return None
+
+
+def held_up(reason: str) -> Refusal:
+    return Refusal(f"{reason}; it can still be canceled", "run_blocked")
+
+
+def _whose(run: Run, held: Run) -> str:
+    return "the run" if held is run else f"its parent run {held.id}"
 
 
 def _with_parents(tx: Tx, run: Run | None) -> Iterator[Run]:

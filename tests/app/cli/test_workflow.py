@@ -74,6 +74,26 @@ def test_an_abandoned_issue_is_taken_over_as_the_refusal_advises(muster, lark):
     assert muster("claim", key, "--renew").out.startswith("Claimed")
     assert "start your own with `muster run start`" in muster("run", "finish", key, code=1).err
 
+    mine = muster.json("run", "start", key)["id"]
+    assert "several active runs" in muster("--as", "lead", "run", "stop", key, code=1).err
+    assert muster.json("run", "finish", key)["id"] == mine
+
+
+def test_show_says_what_blocks_the_parent(muster):
+    blocker = muster.new()
+    epic = muster.new("Epic", "--blocked-by", blocker)
+    shown = muster("show", muster.new("Part", "--parent", epic)).out
+    assert f"its parent {epic} is blocked by {blocker}" in shown
+    assert "Held up" not in muster("show", epic).out
+
+
+def test_doctor_warns_of_a_write_from_the_future(muster, lark, clock):
+    lark.new()
+    assert "no lease runs out" not in muster("doctor").out
+    clock.advance(days=365 * 100)
+    lark.new()
+    assert "no lease runs out" in " ".join(muster("doctor").out.split())
+
 
 def test_a_worker_waits_for_the_answer(muster, owner):
     key = muster.new()

@@ -206,6 +206,17 @@ def test_a_declined_run_is_not_told_to_wait(owner, lark, run):
         lark.save_run(id=run["id"], tokens=1)
 
 
+def test_no_gate_is_asked_that_could_not_free_the_run(owner, lark, run):
+    child = lark.save_run(issueId=run["issueId"], parentRunId=run["id"])
+    first, second = gate(lark, run), gate(lark, run)
+    choose(owner, first, "decline")
+
+    for each in (run, child):
+        with refused("run_blocked", match="start a new run"):
+            gate(lark, each)
+    assert only_ask(owner)["requestId"] == second
+
+
 def test_a_pause_can_be_lifted_after_its_run_has_ended(lead, lark, run):
     child = lark.save_run(issueId=run["issueId"], parentRunId=run["id"])
     for action in ("pause", "stop"):

@@ -146,9 +146,11 @@ def test_the_child_of_a_blocked_parent_is_out_then_in_then_out(owner, lark):
     child = owner.new(parentId=epic)
 
     assert ready(lark) == [blocker]
-    with refused(match=f"its parent {epic} is blocked by {blocker}"):
+    with refused(match=(why := f"its parent {epic} is blocked by {blocker}")):
         lark.claim_next_issue(issueId=child)
+    assert lark.get_issue(id=child)["heldUp"] == why
     owner.save_issue(id=blocker, state="Done")
+    assert "heldUp" not in lark.get_issue(id=child)
     assert ready(lark) == [epic, child]
     owner.save_issue(id=blocker, state="Todo")
     assert ready(lark) == [blocker]
@@ -214,6 +216,23 @@ def test_three_kinds_of_drift(owner, lark, clock):
     assert [each["identifier"] for each in drift["idleIssues"]] == [stale, rolled]
     assert lark.list_drift(idleDays=40)["idleIssues"] == []
     assert lark.list_drift(project="Site")["staleLeases"] == []
+
+
+def test_a_stale_lease_names_the_run_that_outlives_it(lark, clock):
+    idle, running = lark.new(), lark.new()
+    for key in (idle, running):
+        lark.save_lease(issueId=key)
+    run = lark.save_run(issueId=running)
+    clock.advance(hours=1)
+    assert [e.get("activeRunId") for e in lark.list_drift()["staleLeases"]] == [None, run["id"]]
+
+
+def test_a_lease_on_a_closed_issue_is_released_but_not_renewed(owner, lark):
+    lark.save_lease(issueId=(key := lark.new()))
+    owner.save_issue(id=key, state="Done")
+    with refused(match="is completed"):
+        lark.save_lease(issueId=key)
+    assert lark.save_lease(issueId=key, release=True)["leaseAction"] == "released"
 
 
 def test_the_lead_is_told_how_to_free_a_lease(lark, lead):

@@ -8,6 +8,7 @@ from store.model.records import Issue
 from store.tools.releases import Shipped, record_releases, version_order
 from tests.support.calling import keys, refused
 from tests.support.everything import Work
+from tests.support.proving import land
 
 REPOSITORY = "github.com/acme/widget"
 
@@ -28,11 +29,9 @@ def proven(work):
 
 @pytest.fixture
 def ship(tracker, lead):
-    def ship(versions, lane="repository"):
+    def ship(versions, lane="repository", date="2026-03-01"):
         shipped = [
-            Shipped(
-                version=v, tag=v, commit="a" * 40, date="2026-03-01", date_kind="tag", keys=keys
-            )
+            Shipped(version=v, tag=v, commit="a" * 40, date=date, date_kind="tag", keys=keys)
             for v, keys in versions.items()
         ]
         request = Request("sync_releases", quiet_if_idle=True)
@@ -118,11 +117,22 @@ def test_work_that_the_owner_sent_back_needs_a_later_release(ship, proven, owner
     owner.save_issue(id=key, state="In Progress")
     assert reasons(ship({"v1.0.0": [key]})) == {key: "reopened"}
     assert owner.get_issue(id=key)["stage"] == "accepted"
-    result = ship({"v1.0.0": [key], "v1.0.1": [key]})
+    result = ship({"v1.0.0": [key], "v1.0.1": [key]}, date="2026-03-03")
     assert (result["delivered"], result["skipped"]) == (
         [{"identifier": key, "version": "v1.0.1"}],
         [],
     )
+
+
+def test_a_tag_from_before_a_send_back_waits_for_the_work_to_land_again(ship, proven, owner, lark):
+    key = proven()
+    owner.save_issue(id=key, state="Todo")
+    assert reasons(ship({"v1.0.0": [key]})) == {key: "reopened"}
+    assert key in keys(lark.list_ready_issues())
+
+    land(lark, key)
+
+    assert ship({"v1.0.0": [key]})["delivered"] == [{"identifier": key, "version": "v1.0.0"}]
 
 
 def test_lists_are_latest_first_and_filter_by_key_version_and_lane(ship, proven, owner):
