@@ -14,7 +14,7 @@ from store.model.shape import Json, as_json
 from store.model.workflow import Ask
 from store.service import mcp_schema
 from store.service.desk import MODULES
-from store.tools import asks, catalog, comments, issue_views, projects
+from store.tools import asks, catalog, comments, issue_views, projects, views
 from store.tools.context import Tx
 from store.tools.tool import OWNERS
 from syncclient import connection
@@ -127,7 +127,8 @@ def _result(tx: Tx, entry: Entry) -> Json:
     if issue := tx.get(Issue, entry.record_id):
         return issue_views.add_relations(tx, issue, issue_views.full(tx, issue))
     if comment := tx.get(Comment, entry.record_id):
-        return comments.comment_view(tx, comment)
+        about = tx.get(Issue, comment.issue_id)
+        return comments.comment_view(tx, comment) | ({"issue": views.named(about)} if about else {})
     if project := tx.get(Project, entry.record_id):
         return projects.project_view(tx, project, members=False)
     if ask := tx.get(Ask, entry.record_id):

@@ -75,6 +75,7 @@ def _findings(session: Session) -> Iterator[Finding]:
 
 def _home(home: Home) -> Finding:
     why = "MUSTER_HOME names it" if os.environ.get("MUSTER_HOME") else "MUSTER_HOME is not set"
+    why = "--scratch names it" if home.is_scratch else why
     detail, facts = (
         f"{shown(home.folder)}, because {why}",
         {"path": shown(home.folder)},

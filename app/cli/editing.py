@@ -102,7 +102,8 @@ def comment(session: Session, key: str, text: str, **options: Any) -> None:
     TEXT is Markdown, or - to read it from stdin.
     """
     posted = session.edit("save_comment", given(issue_id=key, body=text, **options))
-    session.show(posted, lambda _: saved("Commented on", key, posted))
+    about = headline(posted["issue"]) if "issue" in posted else key  # It may be `NEW-1`.
+    session.show(posted, lambda _: saved("Commented on", about, posted))
 
 
 def _say_who_me_is(session: Session, arguments: Json) -> None:

@@ -112,7 +112,7 @@ def _view(tx: Tx, entry: Entry) -> Json:
 
 def _listed(found: Json) -> str:
     if not found["entries"]:
-        return "Every edit has reached the store."
+        return "No edit waits in the outbox."
     rows = [
         (
             str(each["seq"]),

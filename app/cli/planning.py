@@ -9,6 +9,7 @@ from app.cli.kinds import given
 from app.cli.options import KEY, PRIORITY, TEXT, examples, together, with_session
 from app.cli.printing import Cell, Toned, facts, indented, line, paint, relative, sections, table
 from app.cli.session import Session
+from app.days import due_day
 from store.model import limits, times
 from store.model.ids import random_id
 from store.model.shape import Json
@@ -59,6 +60,10 @@ def show_project(session: Session, name: str) -> None:
     session.show(session.read("get_project", {"query": name, "includeMilestones": True}), _project)
 
 
+def _day(typed: str) -> str:
+    return due_day(typed, times.now())
+
+
 project_fields = together(
     click.option("--summary", help="One line."),
     click.option("-d", "--description", type=TEXT, help="Markdown, or - to read it from stdin."),
@@ -66,8 +71,8 @@ project_fields = together(
     click.option("-s", "--state", "--status", metavar="NAME", help="Such as Planned."),
     click.option("--lead", metavar="NAME"),
     click.option("--team", "add_teams", multiple=True, metavar="KEY"),
-    click.option("--start", "start_date", metavar="DATE"),
-    click.option("--target", "target_date", metavar="DATE"),
+    click.option("--start", "start_date", type=_day, metavar="DATE"),
+    click.option("--target", "target_date", type=_day, metavar="DATE"),
     click.option("--cycle-days", type=int, metavar="N", help="From the next cycle; 7 at first."),
 )
 

@@ -27,7 +27,9 @@ LEASE_VERBS = {"renewed": "Renewed", "released": "Released", "none": "Nobody hel
 )
 @click.argument("key", type=KEY, required=False)
 @click.option("--project", metavar="NAME", help="Take the head of this project's queue.")
-@click.option("--minutes", "ttl_minutes", type=int, help="How long to hold it; 30 by default.")
+@click.option(
+    "--minutes", "ttl_minutes", type=click.IntRange(1, 1440), help="How long; 30 by default."
+)
 @click.option("--renew", is_flag=True, help="Hold it for longer, or take one that is not ready.")
 @click.option("--release", is_flag=True, help="Give it back.")
 @idempotency_key

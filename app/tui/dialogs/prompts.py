@@ -40,11 +40,16 @@ class Prompt(Dialog):
         placeholder: str = "",
         note: str = "",
         verb: str = "save",
+        overtype: bool = False,
     ) -> None:
-        """Unlike a placeholder, the `note` shows beside a value too."""
+        """Unlike a placeholder, the `note` shows beside a value too.
+
+        With `overtype` the value starts selected, so that typing replaces it.
+        """
         super().__init__(title)
         self.then, self.note, self.verb = then, note, verb
         self.input = LineInput(value, placeholder)
+        self.input.select_on_focus = overtype
 
     def body(self) -> ComposeResult:
         yield self.input

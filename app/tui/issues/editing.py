@@ -230,7 +230,7 @@ class IssueEditing(IssueWriting):
 
         title, value = f"Due date of {named(issues)}", issues[0].due_date or ""
         hint = "2026-03-01, tomorrow, fri, 3d, or empty"
-        self.app.open_dialog(Prompt(title, save, value=value, placeholder=hint))
+        self.app.open_dialog(Prompt(title, save, value=value, placeholder=hint, overtype=True))
 
     def action_estimate(self) -> None:
         issues = self.selected()
@@ -244,7 +244,8 @@ class IssueEditing(IssueWriting):
 
         value = "" if issues[0].estimate is None else f"{issues[0].estimate:g}"
         title = f"Estimate of {named(issues)}"
-        self.app.open_dialog(Prompt(title, save, value=value, placeholder="A number, or empty"))
+        hint = "A number, or empty"
+        self.app.open_dialog(Prompt(title, save, value=value, placeholder=hint, overtype=True))
 
     def action_copy_key(self) -> None:
         keys = " ".join(issue.identifier for issue in self.selected())

@@ -123,10 +123,11 @@ class ReleasesPane(TwinPane):
         row = self.list.current
         return [row.key] if row and isinstance(row.value, Issue) else []
 
-    def _to_check(self) -> str | None:
-        """The item under the cursor, or from the versions the first that waits."""
-        among = self.selected_issues() if self.list is self.items else self._waiting
-        return next((issue_id for issue_id in among if issue_id in self._waiting), None)
+    def _to_check(self) -> list[str]:
+        """The item under the cursor if it waits, or from the versions all that do."""
+        if self.list is not self.items:
+            return self._waiting
+        return [issue_id for issue_id in self.selected_issues() if issue_id in self._waiting]
 
     def can(self, action: str) -> bool:
         allowed = super().can(action)
@@ -156,10 +157,11 @@ class ReleasesPane(TwinPane):
     async def action_check(self) -> None:
         self._catch_up()
         with self.muster.workspace.reading() as tx:
-            if (issue := tx.get(Issue, self._to_check())) is None:
+            if not (issues := tx.find_many(Issue, self._to_check())):
                 raise Refusal("nothing in this version waits for your check")
-            ask = mailbox.pending_check(tx, issue)
+            ask = next(filter(None, (mailbox.pending_check(tx, each) for each in issues)), None)
         if ask is None:
-            raise Refusal("its ask was dismissed; read the issue, and complete it from there")
+            key = issues[0].identifier
+            raise Refusal(f"the ask for {key} was dismissed; complete it from the issue")
         await self.muster.show_tab("mailbox")
         cast(SplitPane, self.muster.pane).list.select(ask.id)

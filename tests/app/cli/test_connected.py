@@ -47,7 +47,7 @@ def test_online_an_edit_is_the_stores_own_answer(muster, home, office, port):
 
 def test_offline_edits_are_queued_and_say_so(muster, office, port):
     assert muster("new", "On the train").out.startswith("Queued NEW-1 On the train (not sent yet")
-    assert muster.json("comment", "NEW-1", "More")["queued"]
+    assert muster("comment", "new-1", "More").out.startswith("Queued NEW-1 On the train (not")
     assert muster.json("edit", "LOCAL-1", "-p", "urgent")["queued"]
     listed = muster("list")
     assert ("NEW-1" in listed.out, "3 edits queued" in listed.err) == (True, True)

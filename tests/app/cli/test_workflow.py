@@ -79,6 +79,11 @@ def test_an_abandoned_issue_is_taken_over_as_the_refusal_advises(muster, lark):
     assert muster.json("run", "finish", key)["id"] == mine
 
 
+def test_a_projects_dates_are_typed_as_due_dates_are(muster):
+    due = muster.json("new", "An issue", "--due", "2w")["dueDate"]
+    assert muster.json("project", "create", "Atlas", "--target", "2w")["targetDate"] == due
+
+
 def test_show_says_what_blocks_the_parent(muster):
     blocker = muster.new()
     epic = muster.new("Epic", "--blocked-by", blocker)

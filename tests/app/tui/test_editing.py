@@ -66,6 +66,13 @@ def test_a_field_is_set_and_undone(terminal, owner, key, typed, field, value):
     assert tui.press("u").toasts == ["There is nothing to undo"]
 
 
+def test_typing_replaces_an_estimate_or_a_due_date(terminal, owner, key):
+    owner.save_issue(id=key, estimate=1, dueDate="2026-04-01")
+    terminal().type("#3\nD2026-05-01\n")
+    issue = owner.get_issue(id=key)
+    assert (issue["estimate"], issue["dueDate"]) == (3, "2026-05-01")
+
+
 def test_undo_leaves_what_someone_changed_since(terminal, lark, key):
     tui = terminal().type("p1\n")
     lark.save_issue(id=key, priority=3)

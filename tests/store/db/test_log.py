@@ -1,9 +1,11 @@
 """The write-ahead log is folded into the file, whoever else is reading or writing."""
 
+import resource
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -69,7 +71,7 @@ import os, pathlib, sys
 from store.db.sqlite import Sqlite
 one, other = (Sqlite(pathlib.Path(sys.argv[1])) for _ in range(2))
 one.execute("CREATE TABLE rows (n, data)")
-for n in range(40):
+for n in range(30):
     with (db := other if n % 3 else one).writing():
         db.execute("INSERT INTO rows VALUES (?, randomblob(20000))", (n,))
 os.kill(os.getpid(), 9)
@@ -82,8 +84,18 @@ def test_every_commit_is_recovered_from_a_log_that_ends_in_zeros(tmp_path):
     assert path.with_name("b.db-wal").read_bytes().endswith(bytes(10_000))
 
     with closing(Sqlite(path)) as db:
-        assert [n for (n,) in db.execute("SELECT n FROM rows")] == list(range(40))
+        assert [n for (n,) in db.execute("SELECT n FROM rows")] == list(range(30))
         db.require_sound_pages()
+
+
+def test_a_write_that_fits_needs_no_room_ahead_of_it(tmp_path):
+    path = tmp_path / "b.db"
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (1_200_000, 1_200_000))
+    subprocess.run([sys.executable, "-P", "-c", KILLED_AFTER_WRITING, path], preexec_fn=limit)
+    assert path.with_name("b.db-wal").stat().st_size == 1_200_000
+
+    with closing(Sqlite(path)) as db:
+        assert db.value("SELECT count(*) FROM rows") == 30
 
 
 def mode(db):

@@ -72,8 +72,8 @@ def test_a_service_that_cannot_grow_its_files_says_so_and_recovers(home):
     with serving_apart(home) as served:
         served.call("save_issue", title="Before")
         unlimited = resource.prlimit(served.pid, resource.RLIMIT_FSIZE)
-        size = max(file.stat().st_size for file in home.folder.iterdir())
-        resource.prlimit(served.pid, resource.RLIMIT_FSIZE, (size + 100_000, unlimited[1]))
+        # No byte may be written past this, even in the room that the log has made ahead.
+        resource.prlimit(served.pid, resource.RLIMIT_FSIZE, (900_000, unlimited[1]))
         response = served.post("save_issue", large)
         assert response.status_code == 503
         assert "space" in response.json()["message"]

@@ -30,6 +30,14 @@ def test_a_dismissed_ask_still_counts_as_waiting(terminal, owner, keys):
     assert "dismissed" in tui.press("v").toasts[-1]
 
 
+def test_a_version_leads_past_a_dismissed_ask(terminal, owner):
+    tui = terminal().press("6", "v")
+    first = tui.selected
+    owner.input_cancel(requestId=first.id)
+    tui = terminal().press("6", "v")
+    assert tui.selected.purpose == "verify" and tui.selected.id != first.id
+
+
 def test_versions_of_one_day_are_in_order_and_foreign_keys_are_shown(blank, terminal, lead):
     day = {"commit": "a" * 40, "date": "2026-03-01T00:00:00.000Z", "date_kind": "tag"}
     versions = [Shipped(version=v, tag=v, keys=["ENG-7"], **day) for v in ("v1.10.0", "v1.9.0")]
