@@ -6,6 +6,7 @@ A term with punctuation, such as `C++`, or of several words without spaces must 
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from store.db.database import Database, Sql, joined, one_of
@@ -91,8 +92,9 @@ def _has_words(db: Database, num: int, words: Wanted) -> bool:
 
 def could_hold(db: Database, substring: str) -> list[Narrowing]:
     """A substring may begin inside a word, but its later words begin ones that are indexed."""
-    if not folded(substring) == folded(lowercase(substring)) == folded(substring.upper()):
-        return []  # The index does not know the cases of all these letters.
+    if not _has_known_cases(substring):
+        runs = ("".join(run) for is_known, run in groupby(substring, _has_known_cases) if is_known)
+        substring = max(runs, key=len, default="")
     first, *rest = folded(spaced(substring, may_go_on=True)).split(" ")
     later = [Word(each) for each in rest if len(each) > FRAGMENT_CHARS or not each.isascii()]
     if not (later or len(first) >= FRAGMENT_CHARS) or _is_common(db, substring):
@@ -102,6 +104,11 @@ def could_hold(db: Database, substring: str) -> list[Narrowing]:
         return [_narrowing(db, db.words.matches(ISSUES, later), few)]
     around = db.words.issues_around(first)
     return [_narrowing(db, around, FEW_AROUND)] if around else []
+
+
+def _has_known_cases(text: str) -> bool:
+    """The index does not know those of some letters, such as `ß`."""
+    return folded(text) == folded(lowercase(text)) == folded(text.upper())
 
 
 def _is_common(db: Database, substring: str) -> bool:

@@ -103,7 +103,13 @@ def test_characters_that_are_all_there_must_also_be_together(lead):
 
 @pytest.mark.parametrize(
     ("text", "query"),
-    [("Перезагрузка", "ЗАГРУЗ"), ("ΛΌΓΟΣ", "όγος"), ("Großmaß", "roßm"), ("ᲥᲐᲠᲗᲣᲚᲘ", "ართუ")],
+    [
+        ("Перезагрузка", "ЗАГРУЗ"),
+        ("ΛΌΓΟΣ", "όγος"),
+        ("Großmaß", "roßm"),
+        ("GROẞE STRAẞE", "ße straß"),
+        ("ᲥᲐᲠᲗᲣᲚᲘ", "ართუ"),
+    ],
 )
 def test_part_of_a_word_is_found_in_any_alphabet_and_case(lead, text, query):
     key = lead.new(text)
