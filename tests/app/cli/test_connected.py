@@ -45,9 +45,17 @@ def test_online_an_edit_is_the_stores_own_answer(muster, home, office, port):
     assert not home.store.exists()
 
 
+def test_a_comment_on_a_placeholder_says_which_issue_that_is(muster, office, port):
+    with serving(office, port=port):
+        muster("new", "From the laptop")
+    muster("new", "On the train")
+    assert muster("comment", "NEW-1", "More").out.startswith("Queued LOCAL-2 From the laptop (not")
+    assert muster("comment", "new-2", "More").out.startswith("Queued NEW-2 On the train (not")
+
+
 def test_offline_edits_are_queued_and_say_so(muster, office, port):
     assert muster("new", "On the train").out.startswith("Queued NEW-1 On the train (not sent yet")
-    assert muster("comment", "new-1", "More").out.startswith("Queued NEW-1 On the train (not")
+    assert muster.json("comment", "NEW-1", "More")["queued"]
     assert muster.json("edit", "LOCAL-1", "-p", "urgent")["queued"]
     listed = muster("list")
     assert ("NEW-1" in listed.out, "3 edits queued" in listed.err) == (True, True)
