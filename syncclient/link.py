@@ -108,7 +108,6 @@ class Link:
 
     def _stay_live(self, replica: Replica) -> None:
         """Until told to stop, or until the pool must be caught up afresh."""
-        # Imported here, off the screen's thread, so that the first frame does not wait for them.
         if self._is_closing:
             return
         with Transport(self._endpoint()) as transport:

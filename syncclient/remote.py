@@ -1,7 +1,7 @@
 """What syncing needs of a service. `transport.Transport` is the real one."""
 
 from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeForm
 
 from store.model import wire
 from store.model.actors import Actor, Caller, Role
@@ -27,6 +27,6 @@ class Remote(Protocol):
 
     def call(self, tool: str, arguments: object) -> Any: ...
 
-    def dispatch[T](self, command: wire.Command, reply: type[T] | Any) -> T: ...
+    def dispatch[T](self, command: wire.Command, reply: TypeForm[T]) -> T: ...
 
     def bootstrap(self, command: wire.Bootstrap) -> Iterator[bytes]: ...

@@ -4,7 +4,7 @@ import re
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, Self, TypeForm
 
 import httpx
 import msgspec
@@ -61,7 +61,7 @@ class Transport:
         reply: _Reply = self.request("POST", path, body, _Reply, wait_ms=limits.WAIT_MS * may_wait)
         return self.decode(reply.result, Any)
 
-    def dispatch[T](self, command: wire.Command, reply: type[T] | Any) -> T:
+    def dispatch[T](self, command: wire.Command, reply: TypeForm[T]) -> T:
         wait_ms = command.wait_ms if isinstance(command, wire.Subscribe) else 0
         enveloped: _Reply = self.request(
             "POST", DISPATCH, envelope(command), _Reply, wait_ms=wait_ms
@@ -73,7 +73,7 @@ class Transport:
             yield from response.iter_bytes()
 
     def request[T](
-        self, method: str, path: str, body: object, reply: type[T] | Any, wait_ms: int = 0
+        self, method: str, path: str, body: object, reply: TypeForm[T], wait_ms: int = 0
     ) -> T:
         with self.stream(method, path, body, wait_ms=wait_ms) as response:
             return self.decode(response.read(), reply)
@@ -119,7 +119,7 @@ class Transport:
             # Not Muster's answer but a proxy's or a portal's, so it settles nothing.
             raise self.unreachable(f"it answered HTTP {response.status_code}") from None
 
-    def decode[T](self, data: bytes | str | msgspec.Raw, reply: type[T] | Any) -> T:
+    def decode[T](self, data: bytes | str | msgspec.Raw, reply: TypeForm[T]) -> T:
         try:
             decoded: T = msgspec.json.decode(data, type=reply)
         except msgspec.DecodeError as error:

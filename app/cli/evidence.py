@@ -1,11 +1,11 @@
 """`muster evidence`."""
 
 import sys
+from codecs import iterdecode
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 lazy import tempfile
-lazy from codecs import iterdecode
 
 import click
 

@@ -3,8 +3,8 @@
 import io
 import os
 import re
-from importlib import import_module
 from itertools import takewhile
+lazy from importlib import metadata
 
 import click
 
@@ -13,6 +13,7 @@ from app.cli.commands import COMMANDS, MODULE_OF, find
 from app.cli.options import declared, examples, for_click
 from app.cli.session import Session, named_url
 from store.model.refusals import Refusal, suggestion
+lazy from app.cli.terminal import open_terminal
 
 _KNOWN_ELSEWHERE = {
     "add": "muster new TITLE",
@@ -77,13 +78,13 @@ def muster(
     session = ctx.ensure_object(Session)
     session.who, session.as_json, session.scratch = who, as_json, scratch
     if version:
-        number = import_module("importlib.metadata").version("muster")
+        number = metadata.version("muster")
         session.show({"version": number}, lambda _: f"muster, version {number}")
         ctx.exit()
     if scratch and named_url():
         ctx.fail("a scratch store is on this machine; unset MUSTER_URL to open it")
     if ctx.invoked_subcommand is None:
-        import_module("app.cli.terminal").open_terminal(session)
+        open_terminal(session)
 
 
 def run(session: Session, arguments: list[str]) -> int:

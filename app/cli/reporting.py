@@ -10,6 +10,7 @@ from app.cli.options import KEY, TEXT, examples, idempotency_key, with_session
 from app.cli.printing import line, paint, relative
 from app.cli.runs import run_id_of
 from app.cli.session import Session
+from store.model import limits
 from store.model.records import STAGES
 from store.model.shape import Json
 from store.model.workflow import Gate
@@ -28,7 +29,10 @@ LEASE_VERBS = {"renewed": "Renewed", "released": "Released", "none": "Nobody hel
 @click.argument("key", type=KEY, required=False)
 @click.option("--project", metavar="NAME", help="Take the head of this project's queue.")
 @click.option(
-    "--minutes", "ttl_minutes", type=click.IntRange(1, 1440), help="How long; 30 by default."
+    "--minutes",
+    "ttl_minutes",
+    type=click.IntRange(1, limits.LEASE_MINUTES),
+    help="How long; 30 by default.",
 )
 @click.option("--renew", is_flag=True, help="Hold it for longer, or take one that is not ready.")
 @click.option("--release", is_flag=True, help="Give it back.")

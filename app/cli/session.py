@@ -17,12 +17,11 @@ from store.model.actors import OWNER, Caller, Role, unnamed_worker
 from store.model.ids import sha256
 from store.model.refusals import Forbidden, Refusal
 from store.model.shape import Json
-from store.service import routed
+from store.service import routed, tokens
 from store.service.desk import Desk, with_repo
 lazy from app.cli.connected import Connected
 lazy from store.providers.linear import scratch
-lazy from store.service import tokens
-lazy from syncclient import connection, transport
+lazy from syncclient import connection
 lazy from syncclient.transport import Transport
 
 AGENT_VARIABLES = ("CLAUDECODE", "CODEX_SANDBOX", "CURSOR_AGENT", "GEMINI_CLI")
@@ -65,7 +64,7 @@ class Session:
             return self.connected.transport if self.connected else None
         endpoint = connection.from_environment()
         assert endpoint, "MUSTER_URL is set"
-        return self._opened.enter_context(transport.Transport(endpoint))
+        return self._opened.enter_context(Transport(endpoint))
 
     @cached_property
     def connected(self) -> Connected | None:

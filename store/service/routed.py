@@ -11,7 +11,6 @@ from store.model.shape import Json
 from store.tools import catalog
 from store.tools.tool import Tool, Write
 lazy from store.providers import conventions
-lazy from store.providers.conventions import places
 
 _CONVENTION = ".muster/tracking.json"
 _ANY_CHOICE = (
@@ -90,4 +89,5 @@ def _is_under_a_convention(start: str) -> bool:
 
 
 def _main_checkout_has_one(start: Path) -> bool:
-    return any(os.path.lexists(root / _CONVENTION) for root in places(start.resolve()))
+    roots = conventions.places(start.resolve())
+    return any(os.path.lexists(root / _CONVENTION) for root in roots)

@@ -14,7 +14,7 @@ from store.tools import delivery, lookup, mailbox, views
 from store.tools.context import Tx
 from store.tools.issue_views import current_bundle
 from store.tools.paging import Paged
-from store.tools.runs import dead_end, held_up, require_runner, run_of
+from store.tools.runs import dead_end, require_runner, run_blocked, run_of
 from store.tools.tool import OWNERS, NotYet, Opt, Ref, Wait, Write, filled, forbid, require
 from store.tools.transaction import require_store
 from store.tools.wakes import chat_for
@@ -47,7 +47,7 @@ class PostIssueAsk(Write, kw_only=True):
             if run.status != "active":
                 raise Refusal(f"run {run.id} is {run.status}; only an active run has gates")
             if reason := dead_end(tx, run):
-                raise held_up(reason)
+                raise run_blocked(reason)
             run.pending_gates.append(event.id)
             tx.put(run)
         if self.purpose == "decision":

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import UNSET, Meta
 
-from store.model import times
+from store.model import limits, times
 from store.model.records import Issue
 from store.model.refusals import Refusal
 from store.model.shape import Json
@@ -14,7 +14,7 @@ from store.tools.context import Tx
 from store.tools.issue_views import live_lease
 from store.tools.tool import Opt, Ref, Write, forbid
 
-Minutes = Annotated[int, Meta(ge=1, le=1440)]
+Minutes = Annotated[int, Meta(ge=1, le=limits.LEASE_MINUTES)]
 DEFAULT_MINUTES = 30
 
 

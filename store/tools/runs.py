@@ -75,7 +75,7 @@ class SaveRun(Write, kw_only=True):
         run = lookup.by_id(tx, Run, run_id)
         require_runner(tx, run)
         if self.status != "canceled" and (reason := blockage(tx, run)):
-            raise held_up(reason)
+            raise run_blocked(reason)
         assign(run, self, "worktree", "branch", "tokens", "summary")
         if self.cost_usd is not UNSET:
             run.cost_usd = whole(self.cost_usd)
@@ -180,7 +180,7 @@ def dead_end(tx: Tx, run: Run) -> str | None:
     return None
 
 
-def held_up(reason: str) -> Refusal:
+def run_blocked(reason: str) -> Refusal:
     return Refusal(f"{reason}; it can still be canceled", "run_blocked")
 
 
